@@ -1,0 +1,1 @@
+"""Find good Keras networks by evolution."""

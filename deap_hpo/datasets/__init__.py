@@ -1,0 +1,1 @@
+"""Data sets: arrays in, arrays out, and no Keras."""

@@ -1,0 +1,1 @@
+"""Network families: ordinary `build_model(hp)` functions."""

@@ -1,0 +1,1 @@
+"""What can be searched: parameters, the `hp` object, and their encodings as DEAP individuals."""

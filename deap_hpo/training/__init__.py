@@ -1,0 +1,1 @@
+"""Turns a job into a result with Keras, inside a worker."""

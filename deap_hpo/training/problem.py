@@ -1,0 +1,37 @@
+"""What to train and on which data. The driver builds this, so nothing here imports Keras."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+from deap_hpo.datasets.dataset import Dataset
+from deap_hpo.trials import Answer, Task
+
+
+class TrainingRules(BaseModel):
+    """How every model of a search is trained."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    epochs: PositiveInt = 50
+    batch_size: PositiveInt = 32
+    max_parameters: PositiveInt | None = None  # a larger model counts as one that cannot be built
+    monitor: Literal["loss", "val_loss"] = "val_loss"  # what the two patiences watch
+    patience: PositiveInt | None = None  # end after this many epochs without a better loss
+    plateau_patience: PositiveInt | None = None  # lower the learning rate after this many
+    plateau_factor: float = Field(0.2, gt=0, lt=1)
+
+
+@dataclass(frozen=True)
+class KerasProblem:
+    build_model: Any  # a function of `hp`, or an object with a `build` method
+    data: Dataset
+    rules: TrainingRules = field(default_factory=TrainingRules)
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # ranges that replace the declared ones
+
+    def start(self) -> Callable[[Task], Iterator[Answer]]:
+        from deap_hpo.training.trainer import Trainer
+
+        return Trainer(self)
