@@ -1,0 +1,52 @@
+"""From what the user names, a built-in data set or a path, to a `Dataset`."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import Any
+
+from deap_hpo.datasets.dataset import Dataset
+from deap_hpo.datasets.splitting import subsample
+from deap_hpo.errors import InputError, unknown
+
+# Name: the loader, imported only when it is needed, and a description.
+_CATALOGUE = {
+    "digits": ("digits:load", "1,797 handwritten digits of 8x8 pixels; needs no download"),
+    "omniglot": ("omniglot:load", "32,460 drawings of 1,623 characters from 50 alphabets"),
+}
+BUILT_IN = {name: description for name, (_, description) in _CATALOGUE.items()}
+_CAPS = {"train_size": "train", "validation_size": "validation"}  # options of every data set
+
+
+def load_dataset(source: str, *, target: str | None = None, **options: Any) -> Dataset:
+    """Load a built-in data set. `train_size` and `validation_size` cap those splits."""
+    loader = _loader(source, target)
+    _check_options(options, loader)
+    dataset = loader(**{name: value for name, value in options.items() if name not in _CAPS})
+    for option, split in _CAPS.items():
+        if option in options:
+            dataset = replace(dataset, **{split: subsample(getattr(dataset, split), options[option])})
+    return dataset
+
+
+def _loader(source: str, target: str | None) -> Callable[..., Dataset]:
+    if source not in _CATALOGUE:
+        raise unknown("data set", source, BUILT_IN)
+    if target is not None:
+        raise InputError(f"--target names a column of a table, and {source} is not a table.")
+    return resolve_name(f"deap_hpo.datasets.{_CATALOGUE[source][0]}")
+
+
+def _check_options(options: Mapping[str, Any], loader: Callable[..., Dataset]) -> None:
+    """An option has the type that the loader declares, and numbers count from 1."""
+    types = {name: option.annotation for name, option in inspect.signature(loader).parameters.items()}
+    types |= dict.fromkeys(_CAPS, int)
+    for name, value in options.items():
+        if name not in types:
+            raise unknown("data option", name, types)
+        if isinstance(value, bool) or not isinstance(value, types[name]):
+            expected = getattr(types[name], "__name__", types[name])
+            raise InputError(f"The data option {name} takes {expected}, not {value!r}.")
+        if isinstance(value, int) and value < 1:
+            raise InputError(f"The data option {name} is at least 1, not {value}.")
