@@ -14,6 +14,12 @@ from deap_hpo.errors import InputError, unknown
 _CATALOGUE = {
     "digits": ("digits:load", "1,797 handwritten digits of 8x8 pixels; needs no download"),
     "omniglot": ("omniglot:load", "32,460 drawings of 1,623 characters from 50 alphabets"),
+    "mnist": ("idx:mnist", "70,000 handwritten digits"),
+    "fashion-mnist": ("idx:fashion_mnist", "70,000 pictures of 10 kinds of clothing"),
+    "emnist": ("idx:emnist", "EMNIST Balanced: 131,600 digits and letters in 47 classes; a 562 MB download"),
+    "emnist-balanced-subset": ("idx:emnist_subset", "9,424 images of EMNIST Balanced"),
+    "sleep-edf": ("sleep:sleep_edf", "sleep stages from the EEG of 20 people, split by subject"),
+    "sleep-sample": ("sleep:sample", "84 minutes of one person's EEG, for trying code; needs a local copy"),
 }
 BUILT_IN = {name: description for name, (_, description) in _CATALOGUE.items()}
 _CAPS = {"train_size": "train", "validation_size": "validation"}  # options of every data set

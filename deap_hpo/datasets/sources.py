@@ -27,6 +27,7 @@ class Source:
     folder: str  # under DEAP_HPO_DATA, and under the cache
     address: str | None  # a file's name is appended to it; None where there is nothing to download
     checksums: Mapping[str, str | None]  # by file name, as "sha256:..."; None where none is published
+    advice: str = ""  # what else to say when the files are missing
 
     def find(self, name: str) -> Path | None:
         """Return the copy on this machine, unchecked."""
@@ -57,7 +58,7 @@ class Source:
 
     def _download(self, name: str) -> Path:
         if self.address is None:
-            raise self._missing("It cannot be downloaded in this form; docs/data.md says how to make it")
+            raise self._missing("It is not published in this form, so it cannot be downloaded")
         import pooch
 
         folder = cache_folder() / self.folder
@@ -77,7 +78,7 @@ class Source:
         own = Path(os.environ.get("DEAP_HPO_DATA") or "$DEAP_HPO_DATA")
         return InputError(
             f"Data not found: {listed}. {cause}. "
-            f"Put the files in {cache_folder() / self.folder} or in {own / self.folder}."
+            f"Put the files in {cache_folder() / self.folder} or in {own / self.folder}. {self.advice}".rstrip()
         )
 
 

@@ -11,11 +11,18 @@ from deap_hpo.datasets.dataset import Dataset
 
 FAMILIES = {
     "dense": "dense layers of one width, with an activation and a learning rule (paper 1)",
+    "mlp": "up to four dense layers, each with its own width and dropout (paper 2)",
+    "vgg": "blocks of convolutions, then dense layers (paper 2)",
+    "sleep": "a CNN-CNN that labels each epoch in a window of EEG (paper 2)",
+    "tabular": "small regularised dense networks; the default for tables",
+    "cnn": "small convolutional networks; the default for images and sequences",
 }
 
 
 def default_family(dataset: Dataset) -> str:
-    return "dense"
+    if dataset.train.y.ndim == 2 and dataset.classes is not None:  # a label for each step of a window
+        return "sleep"
+    return "cnn" if dataset.train.x.ndim in (3, 4) else "tabular"
 
 
 def family_arguments(dataset: Dataset) -> dict[str, Any]:
