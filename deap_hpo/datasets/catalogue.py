@@ -1,8 +1,11 @@
 """From what the user names, a built-in data set or a path, to a `Dataset`."""
 
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -22,26 +25,49 @@ _CATALOGUE = {
     "sleep-sample": ("sleep:sample", "84 minutes of one person's EEG, for trying code; needs a local copy"),
 }
 BUILT_IN = {name: description for name, (_, description) in _CATALOGUE.items()}
+_TABLES = ("", ".csv", ".tsv", ".txt", ".data")
 _CAPS = {"train_size": "train", "validation_size": "validation"}  # options of every data set
 
 
 def load_dataset(source: str, *, target: str | None = None, **options: Any) -> Dataset:
-    """Load a built-in data set. `train_size` and `validation_size` cap those splits."""
-    loader = _loader(source, target)
+    """Load a built-in data set, an .npz file, a table with its `target` column, or a folder.
+
+    `train_size` and `validation_size` cap those splits; other options are the loader's own.
+    """
+    name, arguments = _choose_loader(source, target)
+    if target is not None and name != "table:load":
+        raise InputError(f"--target names a column of a table, and {source} is not a table.")
+    loader = partial(resolve_name(f"deap_hpo.datasets.{name}"), *arguments)
     _check_options(options, loader)
-    dataset = loader(**{name: value for name, value in options.items() if name not in _CAPS})
+    try:
+        dataset = loader(**{key: value for key, value in options.items() if key not in _CAPS})
+    except (PermissionError, FileNotFoundError) as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
     for option, split in _CAPS.items():
         if option in options:
             dataset = replace(dataset, **{split: subsample(getattr(dataset, split), options[option])})
     return dataset
 
 
-def _loader(source: str, target: str | None) -> Callable[..., Dataset]:
-    if source not in _CATALOGUE:
+def _choose_loader(source: str, target: str | None) -> tuple[str, list[Any]]:
+    """A built-in name comes first; a folder of the same name is ./name."""
+    if source in _CATALOGUE:
+        return _CATALOGUE[source][0], []
+    path = Path(source).expanduser()
+    suffix = path.suffix.lower()
+    if not source or not path.exists():
+        if suffix or os.sep in source:
+            raise InputError(f"{path} does not exist.")
         raise unknown("data set", source, BUILT_IN)
-    if target is not None:
-        raise InputError(f"--target names a column of a table, and {source} is not a table.")
-    return resolve_name(f"deap_hpo.datasets.{_CATALOGUE[source][0]}")
+    if path.is_dir():
+        return "sleep:load" if any(path.glob("*-PSG.edf")) else "pictures:load", [path]
+    if suffix == ".npz":
+        return "arrays:load", [path]
+    if suffix not in _TABLES:
+        raise InputError(
+            f"{path} is not a table ({', '.join(_TABLES[1:])}), an .npz file or a folder of images."
+        )
+    return "table:load", [path, target]
 
 
 def _check_options(options: Mapping[str, Any], loader: Callable[..., Dataset]) -> None:

@@ -1,7 +1,6 @@
 """Images as the networks take them: float32 from 0 to 1, shaped (rows, height, width, channels)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,20 +8,22 @@ from deap_hpo.datasets.dataset import Dataset, Split
 
 
 def image_dataset(
-    splits: Sequence[Split], labels: Sequence[str], *, brightest: int = 255, invert: bool = False
+    splits: Sequence[Split], labels: Sequence[str] | None, *, brightest: int = 255, invert: bool = False
 ) -> Dataset:
-    """Make a data set of the training, validation and test pixels.
+    """Make a data set of the training, validation and test pixels; with no labels, for regression.
 
     `invert` notes that the pixels are the negatives of the image files, for later predictions.
     """
-    train, validation, *test = (Split(scaled(x, brightest), y.astype(np.int32)) for x, y, _ in splits)
-    preprocessing: dict[str, Any] = {
+    kind = np.float32 if labels is None else np.int32
+    train, validation, test = (Split(scaled(x, brightest), y.astype(kind)) for x, y, _ in splits)
+    preprocessing = {
         "kind": "images",
         "shape": list(train.x.shape[1:]),
+        "brightest": brightest,
         "invert": invert,
-        "labels": list(labels),
+        "labels": None if labels is None else list(labels),
     }
-    return Dataset(train, validation, test[0] if test else None, len(labels), preprocessing)
+    return Dataset(train, validation, test, None if labels is None else len(labels), preprocessing)
 
 
 def scaled(pixels: np.ndarray, brightest: int = 255) -> np.ndarray:

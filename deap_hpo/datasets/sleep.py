@@ -7,9 +7,11 @@ Sleep-EDF: Kemp et al., IEEE Transactions on Biomedical Engineering 47(9), 2000,
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from deap_hpo.datasets.arrays import standardised
 from deap_hpo.datasets.dataset import Dataset, Split
 from deap_hpo.datasets.edf import STAGES, read_night
 from deap_hpo.datasets.sources import Source
@@ -28,6 +30,7 @@ SAMPLE = Source(
     {"dynamo-segment.npz": "sha256:4945aa47bbecfc9060473005e36f6ba193d93bf0f79675645dc7a9ccf16dfee3"},
     advice="For sleep data that can be downloaded, use sleep-edf.",
 )
+SCALING: dict[str, Any] = {"kind": "arrays", "mean": 0, "deviation": 20, "clip": 5}  # from microvolts
 _LISTED = re.compile(r"^([0-9a-f]{64})\s+sleep-cassette/(SC4\w{5}-(?:PSG|Hypnogram)\.edf)\s*$", re.MULTILINE)
 # A name such as SC4012E0-PSG.edf opens with the study and subject (SC401), then the night (2).
 _SUBJECT, _NIGHT = slice(5), slice(7)
@@ -72,7 +75,7 @@ def windows(nights: Iterable[Split], size: int) -> Split:
             )
         starts = np.arange(0, epochs, size)[:, None]
         rows = np.minimum(starts, epochs - size) + np.arange(size)
-        x = np.clip(night.x / 20, -5, 5).astype(np.float32)  # from microvolts
+        x = standardised(night.x, SCALING | {"shape": night.x.shape[1:]})
         parts.append((x[rows], night.y[rows].astype(np.int32), (rows >= starts).astype(np.float32)))
     return Split(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -101,5 +104,5 @@ def _subjects(names: Iterable[str]) -> list[str]:
 
 def _dataset(splits: Sequence[Split]) -> Dataset:
     train, validation, test = splits
-    preprocessing = {"kind": "arrays", "shape": list(train.x.shape[1:]), "labels": list(STAGES)}
+    preprocessing = SCALING | {"shape": list(train.x.shape[1:]), "labels": list(STAGES)}
     return Dataset(train, validation, test, len(STAGES), preprocessing)

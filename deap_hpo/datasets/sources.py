@@ -76,10 +76,9 @@ class Source:
         names = [name for name in self.checksums if not self.find(name)]
         listed = ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
         own = Path(os.environ.get("DEAP_HPO_DATA") or "$DEAP_HPO_DATA")
-        return InputError(
-            f"Data not found: {listed}. {cause}. "
-            f"Put the files in {cache_folder() / self.folder} or in {own / self.folder}. {self.advice}".rstrip()
-        )
+        places = f"{cache_folder() / self.folder} or in {own / self.folder}"
+        message = f"Data not found: {listed}. {cause}. Put the files in {places}. {self.advice}"
+        return InputError(message.rstrip())
 
 
 def checksum(path: Path, algorithm: str = "sha256") -> str:

@@ -1,9 +1,16 @@
 """Shuffled splits that keep the proportions of the classes."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from deap_hpo.datasets.dataset import Split, arrays_in
 from deap_hpo.errors import InputError
+
+# What users call the splits in their files.
+SPLIT_NAMES = {"train": ["train", "training"], "validation": ["val", "valid", "validation"], "test": ["test"]}
+MIN_EXAMPLES = 10
+MAX_HELD_OUT = 20_000  # more would hardly sharpen a score
 
 
 def hold_out(split: Split, share: float = 0.2, seed: int = 0, stratify: bool = True) -> tuple[Split, Split]:
@@ -22,6 +29,18 @@ def hold_out(split: Split, share: float = 0.2, seed: int = 0, stratify: bool = T
     held = candidates[_draw(classes[candidates], count, random)]
     kept = random.permutation(np.setdiff1d(np.arange(rows), held))
     return split.take(kept), split.take(held)
+
+
+def completed(given: Mapping[str, Split], stratify: bool = True) -> list[Split]:
+    """Return train, validation and test. Each that is not given is a fifth of the training rows."""
+    splits, rows = dict(given), count_rows(given["train"])
+    for role in ("test", "validation"):
+        if role not in splits:
+            if rows < MIN_EXAMPLES:
+                raise InputError(f"{rows} examples are too few to split: it takes {MIN_EXAMPLES}.")
+            share = min(rows / 5, MAX_HELD_OUT) / count_rows(splits["train"])
+            splits["train"], splits[role] = hold_out(splits["train"], share, stratify=stratify)
+    return [splits[role] for role in SPLIT_NAMES]
 
 
 def subsample(split: Split, size: int) -> Split:
