@@ -17,6 +17,13 @@ def config_key(config: Mapping[str, Any]) -> str:
     return json.dumps(config, sort_keys=True)
 
 
+def last_line(error: str) -> str:
+    """Return the line of a traceback that names the exception, or all of a one-line cause."""
+    lines = [line for line in error.splitlines() if line.strip()] or [""]
+    frames = [index for index, line in enumerate(lines) if line.startswith('  File "')]
+    return next((line for line in lines[frames[-1] if frames else 0 :] if not line[:1].isspace()), lines[-1])
+
+
 @dataclass(frozen=True, eq=False)
 class Probe:
     """Build the model without training it, to learn which genes it reads. Answered by a `Resolution`."""
@@ -99,5 +106,11 @@ class Trial:
     logs: Logs = field(default_factory=dict, repr=False)
     seconds: float = 0.0
     finished_at: float = 0.0  # on the run's clock, which sums over resumes
+    target_epochs: int = 1  # where its last job was to end; beyond `curve` if that job was cut short
     generation: int | None = None
     error: str | None = None
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether the clock or a kill ended its last job early."""
+        return self.status == "stopped" and len(self.curve) < self.target_epochs

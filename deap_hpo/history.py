@@ -1,0 +1,99 @@
+"""Everything that is known about one run, as plain data."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from deap_hpo.objectives import Objective
+from deap_hpo.trials import Trial
+
+Arrays = dict[str, np.ndarray]
+NO_TRIAL = -1  # in place of a trial's number, for an individual that has none
+
+
+@dataclass(frozen=True)
+class Generation:
+    """The population at the end of a generation."""
+
+    number: int
+    members: list[int]  # trial numbers, with repeats
+
+    @property
+    def diversity(self) -> float:
+        """The share of the members that are different configurations."""
+        return len(set(self.members)) / len(self.members)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is stored about the run as a whole. Every value is JSON."""
+
+    settings: dict[str, Any] = field(default_factory=dict)  # these may not change on resume
+    budget: dict[str, Any] = field(default_factory=dict)
+    experiment: dict[str, Any] | None = None  # how the command line starts this run again
+    space: dict[str, Any] = field(default_factory=dict)  # every parameter found so far
+    state_space: dict[str, Any] = field(default_factory=dict)  # those that the open generation breeds
+    objectives: list[list[str]] = field(default_factory=list)  # name and direction
+    seconds: float = 0.0  # wall-clock, summed over resumes
+    stop_reason: str | None = None  # None while the run is unfinished
+    tested_trial: list[int] | None = None  # the trial and its epochs, for which `test_metrics` hold
+    test_metrics: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class History:
+    facts: Facts = field(default_factory=Facts)
+    trials: dict[int, Trial] = field(default_factory=dict)
+    generations: list[Generation] = field(default_factory=list)
+    state: Arrays = field(default_factory=dict)  # the strategy's, after the last generation
+    rejections: dict[int, str] = field(default_factory=dict)  # a hash of each unbuildable genome -> why
+    best: Trial | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.best = min(self.scored(), key=rank, default=None)
+
+    def add_trial(self, trial: Trial) -> None:
+        """Add a trial, or replace what was known of it before."""
+        self.trials[trial.number] = trial
+        if self.best and self.best.number == trial.number:
+            self.__post_init__()
+        elif trial.fitness and (self.best is None or rank(trial) < rank(self.best)):
+            self.best = trial
+
+    def scored(self) -> list[Trial]:
+        return [trial for trial in self.trials.values() if trial.fitness]
+
+    def pareto(self) -> list[Trial]:
+        """Return the trials that no other beats in every objective, best in the first one first."""
+        front: list[Trial] = []
+        for trial in sorted(self.scored(), key=rank):  # so only an earlier trial can dominate
+            if not any(_dominates(other, trial) for other in reversed(front)):
+                front.append(trial)
+        return front
+
+    @property
+    def objectives(self) -> list[Objective]:
+        return [Objective(*objective) for objective in self.facts.objectives]
+
+    @property
+    def test_metrics(self) -> dict[str, float]:
+        """Empty unless the trial that was tested is still the winner."""
+        winner = self.best and [self.best.number, len(self.best.curve)]
+        return self.facts.test_metrics if winner and winner == self.facts.tested_trial else {}
+
+    @property
+    def seconds(self) -> float:
+        """The wall-clock time spent, also by a run that was killed."""
+        return max([self.facts.seconds, *(trial.finished_at for trial in self.trials.values())])
+
+
+def rank(trial: Trial) -> tuple[bool, tuple[float, ...], int]:
+    """Sort key: the best first, failures last, the earlier of two equals first."""
+    return not trial.fitness, trial.fitness, trial.number
+
+
+def _dominates(one: Trial, other: Trial) -> bool:
+    return one.fitness != other.fitness and all(
+        a <= b for a, b in zip(one.fitness, other.fitness, strict=True)
+    )

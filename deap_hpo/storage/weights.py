@@ -1,0 +1,51 @@
+"""The models and paused trainings of a run. Only those that may still be needed stay on disk."""
+
+import heapq
+from contextlib import suppress
+from pathlib import Path
+
+from deap_hpo.history import History, rank
+from deap_hpo.storage.files import write_atomically, writing
+from deap_hpo.trials import Trial
+
+KEPT_MODELS = 3
+
+
+class Weights:
+    """A file's name holds its epoch count, so the old one serves until the new result is recorded."""
+
+    def __init__(self, run_folder: Path) -> None:
+        self.folder = run_folder / "weights"
+        self.best_model = run_folder / "best.keras"
+
+    def model_path(self, trial: Trial) -> Path:
+        return self.folder / f"trial-{trial.number}-epochs-{len(trial.curve)}.keras"
+
+    def state_path(self, trial: Trial) -> Path:
+        return self.model_path(trial).with_suffix(".state")
+
+    def save(self, trial: Trial, state: bytes | None, model: bytes | None) -> None:
+        for path, content in ((self.state_path(trial), state), (self.model_path(trial), model)):
+            if content is not None:
+                with writing(self.folder):
+                    self.folder.mkdir(exist_ok=True)
+                write_atomically(path, content)
+
+    def publish_best(self, history: History) -> None:
+        if history.best and self.model_path(history.best).exists():
+            write_atomically(self.best_model, self.model_path(history.best).read_bytes())
+
+    def prune(self, history: History) -> None:
+        """Keep the top few models, the Pareto front, and what belongs to a trial that may be continued."""
+        if not self.folder.exists():
+            return
+        trials = history.scored()
+        paused = [trial for trial in trials if trial.status == "stopped"]
+        top = heapq.nsmallest(
+            KEPT_MODELS, (trial for trial in trials if trial.status == "complete"), key=rank
+        )
+        front = history.pareto() if history.best and len(history.best.fitness) > 1 else []
+        needed = {*map(self.model_path, paused + top + front), *map(self.state_path, paused)}
+        for path in set(self.folder.glob("*trial-*-epochs-*")) - needed:
+            with suppress(FileNotFoundError):
+                path.unlink()
