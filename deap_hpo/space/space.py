@@ -1,5 +1,6 @@
 """A search space: parameters by name, in the order in which they were found."""
 
+import json
 import math
 import random
 from collections.abc import Iterator, Mapping
@@ -49,7 +50,8 @@ class Space(Mapping[str, Parameter]):
         return cls({name: parameter(**entry) for name, entry in description.items()})
 
     def describe(self) -> dict[str, dict[str, Any]]:
-        return {name: parameter.describe() for name, parameter in self.items()}
+        """Return the space just as it reads after being stored."""
+        return json.loads(json.dumps({name: parameter.describe() for name, parameter in self.items()}))
 
     @property
     def size(self) -> float:

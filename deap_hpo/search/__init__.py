@@ -1,0 +1,1 @@
+"""From a strategy's proposals to recorded trials: the cache, the budget, and the one loop."""

@@ -1,0 +1,121 @@
+"""What a strategy is: its settings, a DEAP toolbox, and one method that proposes configurations."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from deap import tools
+from pydantic import Field, PositiveInt
+
+from deap_hpo.errors import unknown
+from deap_hpo.space.encodings import Encoding, RealEncoding
+from deap_hpo.space.individual import Individual
+from deap_hpo.space.space import Space
+from deap_hpo.strategies.toolbox import Toolbox
+from deap_hpo.trials import Config, Trial
+from deap_hpo.validation import Settings
+
+Steps = Iterator[list[Individual]]
+
+
+class BaseStrategy(Settings):
+    """Fields are settings. Any operator of the toolbox can be given like one: `GA(select="roulette")`."""
+
+    name: ClassVar[str] = ""
+
+    patience: PositiveInt | None = None  # stop after this many generations (or trials) with no new best
+
+    def __init__(self, /, **settings: Any) -> None:
+        fields = type(self).model_fields
+        super().__init__(**{key: value for key, value in settings.items() if key in fields})
+        for key in settings.keys() - fields.keys():
+            if key not in self.toolbox.aliases():
+                raise unknown(f"setting of {self.label}", key, [*fields, *self.toolbox.aliases()])
+            self.toolbox.register(key, settings[key])
+
+    @property
+    def label(self) -> str:
+        return vars(type(self)).get("name") or type(self).__name__
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        toolbox = Toolbox()
+        self.equip(toolbox)
+        return toolbox
+
+    def equip(self, toolbox: Toolbox) -> None:
+        """Register the default operators."""
+
+    def make_encoding(self, space: Space) -> Encoding:
+        return RealEncoding(space)
+
+    def describe(self) -> dict[str, Any]:
+        """Return what must not change on resume. Stop rules are budget, and may."""
+        settings = self.model_dump(mode="json", exclude={"generations", "patience"})
+        return {"name": self.label, **settings, **dict(sorted(self.toolbox.describe().items()))}
+
+
+@dataclass
+class State:
+    """What a strategy carries between generations. A subclass adds numbers, arrays and individuals."""
+
+    population: list[Individual]
+
+    def __post_init__(self) -> None:
+        self.generation = 0  # the one being bred; the search keeps it up to date
+
+    @property
+    def best(self) -> Individual:
+        return tools.selBest(self.population, 1)[0]
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.population[0].encoding
+
+
+class Strategy(BaseStrategy):
+    """A strategy with generations. Generation 0 is a random population, which the search scores."""
+
+    population: int | None = Field(None, ge=2, le=100_000)  # None suits it to the space
+    generations: PositiveInt | None = None  # stop after this many, the first included
+
+    def population_size(self, space: Space) -> int:
+        return self.population or min(8 + len(space), 30)
+
+    def start(self, population: list[Individual]) -> State:
+        """Make the state from a scored population: at first, and whenever one has converged."""
+        return State(population)
+
+    @abstractmethod
+    def evolve(self, state: Any) -> Steps:
+        """Run one generation. Yield lists of individuals; each has its fitness when the yield returns."""
+
+    def grow(self, state: Any) -> None:
+        """Extend the state's own arrays after the space has grown. Its individuals already are."""
+
+
+class Proposal(NamedTuple):
+    """A configuration to train. To continue a trial, propose its `config` with more epochs."""
+
+    genome: Config
+    epochs: int | None = None  # in all; None trains it to the end
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What a strategy without generations decides from."""
+
+    encoding: Encoding
+    trials: Collection[Trial]
+    pending: list[Config]  # proposed, and not yet told
+    epochs: int  # of a full training
+
+
+class AsyncStrategy(BaseStrategy):
+    """A strategy with no generations and no state: it proposes from the history when a worker is free."""
+
+    @abstractmethod
+    def ask(self, situation: Situation) -> Proposal | None:
+        """Return what to train next; None to wait for a pending job or, with none pending, to end."""

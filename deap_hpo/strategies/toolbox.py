@@ -1,0 +1,79 @@
+"""Operators given by name, and what a stored run remembers of a toolbox."""
+
+import inspect
+import json
+import pkgutil
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from deap import base, tools
+
+from deap_hpo import operators
+from deap_hpo.errors import InputError, unknown
+
+
+class Toolbox(base.Toolbox):
+    """DEAP's toolbox, which also takes an operator's name and checks its arguments at once."""
+
+    def register(self, alias: str, function: Any, *arguments: Any, **keywords: Any) -> None:
+        """`function` is callable, or a name, or a table such as `{"function": "creep", "shifts": [1]}`."""
+        if isinstance(function, Mapping):
+            keywords = {**function, **keywords}
+            if "function" not in keywords:
+                raise InputError(f"The operator {alias!r} needs a key named 'function'.")
+            function = keywords.pop("function")
+        if isinstance(function, str):
+            function = find_operator(function)
+        if not callable(function):
+            raise InputError(f"The operator {alias!r} must be a function or its name, not {function!r}.")
+        if function is tools.selRoulette:
+            function = operators.roulette  # DEAP's favours high values, which here are the worst
+        if inspect.isfunction(function):
+            _check_keywords(function, keywords)
+        super().register(alias, function, *arguments, **keywords)
+
+    def aliases(self) -> list[str]:
+        return [alias for alias in vars(self) if alias not in ("clone", "map")]
+
+    def describe(self) -> dict[str, str]:
+        return {alias: _describe(getattr(self, alias)) for alias in self.aliases()}
+
+
+def find_operator(name: str) -> Callable[..., Any]:
+    """Look up `module:function`, or a bare name among our operators and DEAP's."""
+    if ":" in name:
+        return import_named(name)
+    stock = {key: value for key, value in vars(tools).items() if key.startswith(("sel", "cx", "mut"))}
+    known = {key: value for key, value in stock.items() if callable(value)}
+    known |= {key: getattr(operators, key) for key in operators.__all__}
+    if name not in known:
+        raise unknown("operator", name, known)
+    return known[name]
+
+
+def import_named(name: str) -> Any:
+    """Import `module:name`."""
+    module_name, _, attribute = name.partition(":")
+    try:
+        module = pkgutil.resolve_name(f"{module_name}:")
+    except (ImportError, SyntaxError, ValueError) as error:
+        raise InputError(f"Cannot import {name!r}: {error}.") from None
+    if not hasattr(module, attribute):
+        raise unknown(f"name in {module_name}", attribute, (key for key in vars(module) if key[0] != "_"))
+    return getattr(module, attribute)
+
+
+def _check_keywords(function: Callable[..., Any], keywords: Mapping[str, Any]) -> None:
+    accepted = inspect.signature(function).parameters
+    open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
+    if not open_ended and (stray := keywords.keys() - accepted.keys()):
+        raise unknown(f"argument of {function.__name__}", min(stray), accepted)
+
+
+def _describe(operator: Any) -> str:
+    if not isinstance(operator, partial):
+        return getattr(operator, "__name__", type(operator).__name__)
+    arguments = [json.dumps(value, default=_describe) for value in operator.args]
+    arguments += [f"{key}={json.dumps(v, default=_describe)}" for key, v in sorted(operator.keywords.items())]
+    return f"{_describe(operator.func)}({', '.join(arguments)})"
