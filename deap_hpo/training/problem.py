@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import Field, PositiveInt
 
 from deap_hpo.datasets.dataset import Dataset
 from deap_hpo.trials import Answer, Task
+from deap_hpo.validation import Settings
 
 
-class TrainingRules(BaseModel):
+class TrainingRules(Settings):
     """How every model of a search is trained."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     epochs: PositiveInt = 50
     batch_size: PositiveInt = 32

@@ -1,0 +1,42 @@
+"""The options that every search takes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
+
+from deap_hpo import strategies
+from deap_hpo.errors import InputError
+from deap_hpo.search.budget import parse_duration
+from deap_hpo.strategies import BaseStrategy
+from deap_hpo.trials import Trial
+from deap_hpo.validation import Settings
+
+Duration = Annotated[float, BeforeValidator(parse_duration)]
+
+
+class SearchOptions(Settings):
+    strategy: Any = None  # a name or an object
+    trials: PositiveInt | None = None
+    time: Duration | None = None
+    workers: NonNegativeInt | None = None
+    hostfile: Path | None = None
+    seed: int = 0
+    out: Path | None = None
+    trial_timeout: Duration | None = None
+    start_from: Any = ()  # configurations, or an earlier run or its folder
+    on_trial: Callable[[Trial], object] | None = None
+    progress: bool = False
+
+
+def default_strategy(objectives: int) -> str:
+    return "nsga2" if objectives > 1 else "ga"
+
+
+def as_strategy(strategy: Any, objectives: int = 1) -> BaseStrategy:
+    if strategy is None or isinstance(strategy, str):
+        return strategies.create(strategy or default_strategy(objectives))
+    if not isinstance(strategy, BaseStrategy):
+        raise InputError(f"strategy is a name, or an object such as dh.strategies.GA(), not {strategy!r}.")
+    return strategy

@@ -1,0 +1,79 @@
+"""A finished or running search, to read."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deap_hpo.errors import InputError
+from deap_hpo.history import Generation, History
+from deap_hpo.objectives import Objective
+from deap_hpo.report.table import trial_rows
+from deap_hpo.space.space import Space
+from deap_hpo.storage.folder import CHECKPOINT, read_history
+from deap_hpo.storage.weights import Weights
+from deap_hpo.trials import Trial
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load(folder: str | PathLike[str]) -> "Run":
+    """Read a stored run, even a live one. This imports neither Keras nor the code that was tuned."""
+    path = Path(folder)
+    path = path.parent if path.name == CHECKPOINT else path
+    return Run(read_history(path), path)
+
+
+class Run:
+    def __init__(self, history: History, folder: Path | None = None) -> None:
+        self.history = history
+        self.folder = folder
+        self.trials: list[Trial] = [history.trials[number] for number in sorted(history.trials)]
+        self.generations: list[Generation] = history.generations
+        self.settings: dict[str, Any] = history.facts.settings
+        self.stop_reason: str | None = history.facts.stop_reason
+
+    @property
+    def best(self) -> Trial | None:
+        """The trial with the best fitness; None if no trial has a score."""
+        return self.history.best
+
+    @property
+    def pareto(self) -> list[Trial]:
+        """The trials that no other beats in every objective."""
+        return self.history.pareto()
+
+    @property
+    def test_metrics(self) -> dict[str, float]:
+        """The winner's metrics on the test set, where there is one."""
+        return self.history.test_metrics
+
+    @property
+    def space(self) -> Space:
+        return Space.from_description(self.history.facts.space)
+
+    @property
+    def objectives(self) -> list[Objective]:
+        return self.history.objectives
+
+    def best_model(self, trial: Trial | None = None, **load_options: Any) -> Any:
+        """Load the winner, or another kept trial. Options such as `custom_objects` go to Keras."""
+        trial = trial or self.best
+        if self.folder is None or trial is None:
+            raise InputError("This run has no model.")
+        weights = Weights(self.folder)
+        path = weights.best_model if trial == self.best else weights.model_path(trial)
+        if not path.exists():
+            raise InputError(f"There is no {path}: a run keeps the models of its best few trials only.")
+        from deap_hpo.training.loading import load_model
+
+        return load_model(path, **load_options)
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """One row a trial, with a column for each parameter and metric."""
+        import pandas as pd
+
+        return pd.DataFrame(trial_rows(self.trials))
+
+    def __repr__(self) -> str:
+        return f"Run({len(self.trials)} trials, best={self.best}, folder={self.folder})"

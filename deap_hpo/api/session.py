@@ -1,0 +1,168 @@
+"""One sitting of a search: open its folder, start the workers, run the loop, and close both."""
+
+import json
+import shlex
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from deap_hpo.api.identity import refuse_changes
+from deap_hpo.api.options import SearchOptions, as_strategy
+from deap_hpo.api.run import Run
+from deap_hpo.api.start_from import StartFrom
+from deap_hpo.execution import open_executor
+from deap_hpo.execution.executor import Executor, Problem
+from deap_hpo.report.progress import Progress
+from deap_hpo.report.summary import summary
+from deap_hpo.search.budget import Budget, Clock
+from deap_hpo.search.discovery import discover
+from deap_hpo.search.loop import drive, score_on_test_set
+from deap_hpo.search.planner import Plan
+from deap_hpo.search.scheduler import Scheduler
+from deap_hpo.search.scoring import Scoring
+from deap_hpo.space.space import Space
+from deap_hpo.storage.folder import RunFolder, locked
+from deap_hpo.storage.store import Store
+from deap_hpo.trials import Trial
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is searched."""
+
+    problem: Problem
+    settings: Mapping[str, Any]  # all that decides what a trial means, as JSON
+    scoring: Scoring = field(default_factory=Scoring)
+    space: Space | None = None  # None: found by building models
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    epochs: int = 1
+    has_test_set: bool = False
+    experiment: dict[str, Any] | None = None  # how `deap-hpo resume` starts it again
+
+
+class Session:
+    def __init__(self, subject: Subject, options: SearchOptions, started: float | None = None) -> None:
+        """`started` is when the wait began for the user, on `time.monotonic`."""
+        self.subject, self.options, self._started = subject, options, started
+        self.strategy = as_strategy(options.strategy, len(subject.scoring.objectives))
+        self.budget = Budget.of(self.strategy, options.trials, options.time)
+        self.start_from = StartFrom.read(options.start_from)
+        if subject.space is not None:
+            self.start_from.within(subject.space)  # a mistake is refused before any folder is made
+        settings = {
+            **subject.settings,
+            **subject.scoring.describe(),
+            "strategy": self.strategy.describe(),
+            "seed": options.seed,
+            "start_from": asdict(self.start_from),
+        }
+        self.settings = json.loads(json.dumps(settings, default=lambda value: value.item()))
+
+    def run(self) -> Run:
+        with _sigterm_interrupts(), self._open_store() as store:
+            facts = store.history.facts
+            if facts.stop_reason is None or facts.budget != asdict(self.budget) or self._untested(store):
+                self._search(store)
+        if self.options.progress:
+            print(f"\n{summary(store.history, self.options.out)}", file=sys.stderr)
+        return Run(store.history, self.options.out)
+
+    @contextmanager
+    def _open_store(self) -> Iterator[Store]:
+        with ExitStack() as stack:
+            store, folder = Store(), self.options.out
+            if folder is not None:
+                history = stack.enter_context(locked(folder))
+                if history and history.best:
+                    refuse_changes(folder, history.facts.settings, self.settings)
+                store = stack.enter_context(RunFolder(folder))
+            if store.history.best is None and store.history.facts.settings != self.settings:
+                store.forget_trials()  # only failures, of code that has been mended since
+            store.note(settings=self.settings, experiment=self.subject.experiment)
+            try:
+                yield store
+            except KeyboardInterrupt:
+                if folder is not None:
+                    print(f"\nStopped. Finished trials are saved. {self._way_on(folder)}", file=sys.stderr)
+                raise
+
+    def _way_on(self, folder: Path) -> str:
+        if self.subject.experiment is None:
+            return f"To go on, make the same call with out={str(folder)!r}."
+        return f"To go on: deap-hpo resume {shlex.quote(str(folder))}"
+
+    def _search(self, store: Store) -> None:
+        subject = self.subject
+        clock = Clock(self._started, store.history.seconds)
+        store.note(budget=asdict(self.budget), stop_reason=None)
+        subject.scoring.objectives = store.history.objectives or subject.scoring.objectives
+        with ExitStack() as stack:
+            progress = stack.enter_context(Progress(store, clock, self.budget, shown=self.options.progress))
+            stack.callback(lambda: store.note(seconds=clock.seconds))
+            executor = stack.enter_context(self._workers())
+            space = self._space(store, executor)
+            plan = Plan(space, self.budget, self.options.seed, subject.epochs, self.start_from.within(space))
+            scheduler = Scheduler(
+                self.strategy, plan, subject.scoring, store, clock, probing=subject.space is None
+            )
+
+            def on_trial(trial: Trial) -> None:
+                progress.show(trial)
+                if self.options.on_trial:
+                    self.options.on_trial(trial)
+
+            reason = drive(scheduler, executor, on_trial, self._ending_seconds())
+            if self._untested(store):
+                if scheduler.pending and not executor.free_slots:  # all are in an epoch that overran
+                    executor.close()
+                    executor = stack.enter_context(self._workers())
+                score_on_test_set(store, executor)
+        store.note(stop_reason=reason)
+
+    def _workers(self) -> closing[Executor]:
+        options = self.options
+        return closing(
+            open_executor(
+                self.subject.problem,
+                workers=options.workers,
+                hostfile=options.hostfile,
+                trial_timeout=options.trial_timeout,
+            )
+        )
+
+    def _space(self, store: Store, executor: Executor) -> Space:
+        if store.history.facts.space:
+            return self.subject.space or Space.from_description(store.history.facts.space)
+        given, overrides = self.start_from.given, self.subject.overrides
+        space = self.subject.space or discover(executor, self.options.seed, given, overrides)
+        self.start_from.within(space)
+        store.note(space=space.describe(), state_space=space.describe())
+        return space
+
+    def _untested(self, store: Store) -> bool:
+        return self.subject.has_test_set and store.history.best is not None and not store.history.test_metrics
+
+    def _ending_seconds(self) -> float:
+        """The part of a time budget that is kept for testing the winner and saving."""
+        seconds = self.budget.seconds or 0
+        return (
+            min(0.08 * seconds, 3 + 0.002 * seconds) if self.subject.space is None else min(0.02 * seconds, 1)
+        )
+
+
+@contextmanager
+def _sigterm_interrupts() -> Iterator[None]:
+    """Stop on SIGTERM, as a batch system sends before it kills, as cleanly as on Ctrl-C."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

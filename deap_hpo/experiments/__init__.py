@@ -1,0 +1,1 @@
+"""Searches described in TOML: the presets, and users' own files."""

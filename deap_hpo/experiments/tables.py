@@ -1,0 +1,120 @@
+"""Reads an experiment's TOML, and lays the paper's settings and the command line's over it."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from deap_hpo.datasets import BUILT_IN
+from deap_hpo.errors import InputError, unknown
+from deap_hpo.strategies import STRATEGIES
+
+Table = dict[str, Any]
+
+PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
+OWN_DATA = Path(__file__).with_name("own-data.toml")
+MAX_BYTES, MAX_EXTENDS = 1_000_000, 20
+_STOP_RULES = ("generations", "patience")
+
+
+def read_experiment(source: str, depth: int = 0, beside: Path = Path()) -> Table:
+    """Read a preset or a file, with whatever it `extends`. Its paths come out absolute."""
+    path = PRESETS.get(source) or beside / source
+    if not path.is_file():
+        raise InputError(f"{path} is not a file.") if path.suffix else unknown("preset", source, PRESETS)
+    if path.stat().st_size > MAX_BYTES or depth > MAX_EXTENDS:
+        raise InputError(
+            f"{path} is over {MAX_BYTES:,} bytes, or extends others more than {MAX_EXTENDS} deep."
+        )
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"Cannot read {path} as TOML: {error}.") from None
+    table = anchored(table, path.parent) | {"name": path.stem}
+    if path.parent != OWN_DATA.parent and source not in PRESETS:
+        table["imports"] = str(path.parent.absolute())
+    if "extends" not in table:
+        return table
+    return laid_over(read_experiment(str(table.pop("extends")), depth + 1, path.parent), table)
+
+
+def anchored(table: Table, folder: Path) -> Table:
+    """Make the paths in a table absolute, so that a run resumes from any working directory."""
+    table = dict(table)
+    for key in ("data", "model", "hostfile", "start_from", "out"):
+        value = table.get(key)
+        is_name = (key == "data" and value in tuple(BUILT_IN)) or (
+            key == "model" and ".py:" not in str(value)
+        )
+        if isinstance(value, str) and not is_name:
+            path = (folder / Path(value).expanduser()).absolute()
+            # A mistyped built-in name stays a name, for the loader to suggest the right one.
+            table[key] = value if key == "data" and not path.exists() and not path.suffix else str(path)
+    return table
+
+
+def laid_over(base: Table, changes: Table) -> Table:
+    """Return `base` with the changes, less whatever they make meaningless."""
+    base, changes = _with_strategy_table(base), _with_strategy_table(changes)
+    if changes.keys() & {"trials", "time"} or changes["strategy"].keys() & _STOP_RULES:
+        base = _without(base, "trials", "time")
+    if changes.keys() & {"workers", "hostfile"}:
+        base = _without(base, "workers", "hostfile")
+    if changes.get("data", base.get("data")) != base.get("data"):
+        base = _without(base, "data_options", "target")
+    if changes.get("model", base.get("model")) != base.get("model"):
+        base = _without(base, "space")
+    name = changes["strategy"].get("name")
+    if name and base["strategy"].get("name") not in (None, name):
+        base = _switched(base, str(name))
+    return merged(base, changes)
+
+
+def paper_settings(table: Table) -> Table:
+    if not isinstance(table.get("paper"), dict):
+        raise InputError(f"--paper needs a [paper] table, and {table['name']} has none.")
+    return laid_over(_without(table, "trials", "time"), table["paper"]) | {"variant": "paper"}
+
+
+def assignments(texts: Iterable[str]) -> Table:
+    """Read `--set a.b=value`. A value is TOML, or else text."""
+    table: Table = {}
+    for text in texts:
+        key, equals, written = text.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"--set takes KEY=VALUE, such as strategy.population=20, not {text!r}.")
+        try:
+            value = tomllib.loads(f"value = {written}")["value"]
+        except (tomllib.TOMLDecodeError, RecursionError):
+            value = written.strip()
+        for part in reversed(key.strip().split(".")):
+            value = {part: value}
+        table = merged(table, value)
+    return table
+
+
+def _switched(table: Table, name: str) -> Table:
+    """Another strategy takes its values from [strategies.NAME], and of the old one's only its stop rules."""
+    old, fields = table["strategy"], getattr(STRATEGIES.get(name), "model_fields", ())
+    kept = {key: old[key] for key in ("population", *_STOP_RULES) if key in old and key in fields}
+    if "generations" in old and "generations" not in fields and not table.keys() & {"trials", "time"}:
+        table = table | {"trials": old["generations"] * old.get("population", 10)}
+    return table | {"strategy": kept}
+
+
+def _with_strategy_table(table: Table) -> Table:
+    strategy = table.get("strategy", {})
+    return table | {"strategy": strategy if isinstance(strategy, dict) else {"name": strategy}}
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Table:
+    table = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        # Another function has other arguments.
+        table[key] = merged(base[key], value) if both_tables and "function" not in value else value
+    return table
+
+
+def _without(table: Table, *keys: str) -> Table:
+    return {key: value for key, value in table.items() if key not in keys}

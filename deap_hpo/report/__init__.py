@@ -1,0 +1,1 @@
+"""What people read: progress, the summary, tables, plots and the HTML page."""

@@ -1,0 +1,87 @@
+"""How a running search is doing, on standard error: a live display on a terminal, else plain lines."""
+
+import sys
+from typing import Any, Self
+
+from deap_hpo.report.wording import duration, number, pairs, printable
+from deap_hpo.search.budget import Budget, Clock
+from deap_hpo.storage.store import Store
+from deap_hpo.trials import Trial, last_line
+
+_QUIET_SECONDS = 0.5  # after a line, only a new best gets another this soon
+
+
+class Progress:
+    def __init__(self, store: Store, clock: Clock, budget: Budget, shown: bool) -> None:
+        self._store, self._clock, self._budget, self._shown = store, clock, budget, shown
+        self._began, self._share_before = clock.seconds, self._counted_share()
+        self._last_line_at = -_QUIET_SECONDS
+        self._live: Any = None
+
+    def __enter__(self) -> Self:
+        if self._shown and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.live import Live
+
+            self._live = Live(console=Console(stderr=True), get_renderable=self._display, transient=True)
+            self._live.start(refresh=True)
+        if self._shown and self._store.history.trials:
+            self._print(f"Continuing after {len(self._store.history.trials)} trials.")
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        if self._live:
+            self._live.stop()
+
+    def show(self, trial: Trial) -> None:
+        is_best = trial is self._store.history.best
+        if not self._shown or (not is_best and self._clock.seconds - self._last_line_at < _QUIET_SECONDS):
+            return
+        self._last_line_at = self._clock.seconds
+        outcome = (
+            number(trial.score) if trial.fitness else f"failed ({printable(last_line(trial.error or ''))})"
+        )
+        line = f"trial {trial.number:>3} {'*' if is_best else ' '} {outcome:<7} {pairs(trial.config)}"
+        self._print(line if self._live else f"{line}  [{self._status()}]")
+
+    def _print(self, line: str) -> None:
+        if self._live:
+            self._live.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        else:
+            print(line, file=sys.stderr, flush=True)
+
+    def _display(self) -> Any:
+        from rich.console import Group
+        from rich.progress_bar import ProgressBar
+        from rich.text import Text
+
+        share = max(self._counted_share(), self._clock.seconds / (self._budget.seconds or float("inf")))
+        bar = ProgressBar(total=1, completed=share, width=50, pulse=not self._store.history.trials)
+        return Group(bar, Text(), Text(self._status(), style="bold"))
+
+    def _status(self) -> str:
+        history, budget = self._store.history, self._budget
+        parts = [f"{len(history.trials)}{f'/{budget.trials}' if budget.trials else ''} trials"]
+        if budget.generations:
+            parts.append(
+                f"generation {min(len(history.generations) + 1, budget.generations)}/{budget.generations}"
+            )
+        if history.best:
+            parts.append(f"best {printable(history.objectives[0].name)} {number(history.best.score)}")
+        if (seconds_left := self._seconds_left()) is not None:
+            parts.append(f"{duration(seconds_left)} left")
+        return ", ".join(parts)
+
+    def _counted_share(self) -> float:
+        """How much of a budget of trials or generations is spent."""
+        history, budget = self._store.history, self._budget
+        if budget.trials:
+            return len(history.trials) / budget.trials
+        return len(history.generations) / budget.generations if budget.generations else 0.0
+
+    def _seconds_left(self) -> float | None:
+        now, share = self._clock.seconds, self._counted_share()
+        estimates = [self._budget.seconds - now] if self._budget.seconds else []
+        if share > self._share_before:
+            estimates.append((now - self._began) * (1 - share) / (share - self._share_before))
+        return max(min(estimates), 0) if estimates else None
