@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from deap_hpo.cli import export, listing, resume, run, show
+from deap_hpo.cli import export, listing, predict, resume, run, show
 from deap_hpo.errors import InputError, RunError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(run.run)
 app.command()(resume.resume)
 app.command()(show.show)
 app.command()(export.export)
+app.command()(predict.predict)
 app.command("list")(listing.list_names)
 
 

@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from deap_hpo.datasets.numerals import Notation
-from deap_hpo.datasets.sheet import Sheet
+from deap_hpo.datasets.sheet import Sheet, folded, note
 from deap_hpo.errors import InputError
 
 Feature = dict[str, Any]
 
 MAX_CATEGORIES = 50  # text with more values than this is described by its most common words
 MAX_WORDS = 50
+COMMON = 5  # rows
 MAX_VALUES = 1_000_000_000  # rows times inputs: 4 GB
 
 
@@ -35,12 +36,17 @@ def learn_number(name: str, values: np.ndarray) -> Feature | None:
 
 def learn_text(name: str, cells: Sequence[str], notation: Notation) -> Feature | None:
     """Give an input to each category, or to each common word. Identifiers have neither, and get None."""
-    categories = Counter(token for cell in cells for token in _tokens(cell, "categories", notation))
-    if len(categories) <= min(MAX_CATEGORIES, len(cells) / 2):
-        return {"column": name, "kind": "categories", "values": sorted(categories)} if categories else None
-    words = Counter(token for cell in cells for token in _tokens(cell, "words", notation))
-    common = [word for word, count in words.most_common(MAX_WORDS) if 5 <= count < len(cells)]
-    return {"column": name, "kind": "words", "values": sorted(common)} if common else None
+    counts = Counter(cell for cell in cells if not notation.is_missing(cell))
+    kind, values = "categories", _categories(counts)
+    if len(values) > min(MAX_CATEGORIES, len(cells) / 2):
+        words = Counter(word for cell in counts.elements() for word in _words(cell))
+        kind, values = (
+            "words",
+            [word for word, count in words.most_common(MAX_WORDS) if COMMON <= count < len(cells)],
+        )
+    elif len(set(cells)) == 1:
+        return None
+    return {"column": name, "kind": kind, "values": sorted(values)} if values else None
 
 
 def encode(sheet: Sheet, features: Sequence[Feature], notation: Notation) -> np.ndarray:
@@ -55,7 +61,7 @@ def encode(sheet: Sheet, features: Sequence[Feature], notation: Notation) -> np.
         if feature["kind"] == "number":
             parts.append(_encode_numbers(notation.numbers(sheet, feature["column"]), feature))
         else:
-            parts.append(_encode_text(sheet.columns[feature["column"]], feature, notation))
+            parts.append(_encode_text(sheet, feature, notation))
     return np.hstack(parts, dtype=np.float32)
 
 
@@ -65,19 +71,37 @@ def _encode_numbers(values: np.ndarray, feature: Feature) -> np.ndarray:
     return np.column_stack([standard, gaps] if feature["mark_gaps"] else [standard])
 
 
-def _encode_text(cells: Sequence[str], feature: Feature, notation: Notation) -> np.ndarray:
+def _encode_text(sheet: Sheet, feature: Feature, notation: Notation) -> np.ndarray:
     """A gap, or a value that training never saw, sets none of the inputs."""
-    places = {value: place for place, value in enumerate(feature["values"])}
-    marks = np.zeros((len(cells), len(places)), bool)
-    for row, cell in enumerate(cells):
-        for token in _tokens(cell, feature["kind"], notation):
-            if token in places:
-                marks[row, places[token]] = True
+    name, values = feature["column"], feature["values"]
+    places = {spell(value): place for spell in (folded, str) for place, value in enumerate(values)}
+    marks, unseen = np.zeros((len(sheet.rows), len(values)), bool), []
+    for row, cell in enumerate(sheet.columns[name]):
+        if notation.is_missing(cell):
+            continue
+        if feature["kind"] == "words":
+            marks[row, [places[word] for word in _words(cell) if word in places]] = True
+        elif (spelling := cell if cell in places else folded(cell)) in places:
+            marks[row, places[spelling]] = True
+        else:
+            unseen.append(row)
+    if unseen:
+        note(
+            f"{sheet.place(name, unseen[0])} is in no training row, "
+            f"so it counts as a gap. Such cells in this column: {len(unseen):,}."
+        )
     return marks
 
 
-def _tokens(cell: str, kind: str, notation: Notation) -> Iterable[str]:
-    if notation.is_missing(cell):
-        return ()
-    text = cell.casefold()
-    return dict.fromkeys(re.findall(r"\w+", text)) if kind == "words" else (text,)
+def _categories(counts: Counter[str]) -> list[str]:
+    """A rare spelling of a commoner value is a slip; two common ones, such as Aa and AA, are meant."""
+    categories, seen = [], set()
+    for value, count in counts.most_common():
+        if count >= COMMON or folded(value) not in seen:
+            categories.append(value)
+            seen.add(folded(value))
+    return categories
+
+
+def _words(cell: str) -> list[str]:
+    return sorted(set(re.findall(r"\w+", folded(cell))))

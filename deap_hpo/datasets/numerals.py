@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from deap_hpo.errors import InputError
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
 _NO_NUMBER = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "none"})  # as text, these may be meant
 _DECORATION = str.maketrans("\N{MINUS SIGN}", "-", "$€£¥%")
-_SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_SPACERS = " '\N{RIGHT SINGLE QUOTATION MARK}"
 
 
 def _grammar(mark: str, grouping: str) -> re.Pattern[str]:
@@ -39,7 +40,7 @@ class Notation:
         """Return NaN for a gap, and None for text."""
         if self.is_missing(cell) or cell.lower() in _NO_NUMBER:
             return math.nan
-        bare = cell.translate(_DECORATION).strip()
+        bare = unicodedata.normalize("NFKC", cell).translate(_DECORATION).strip()
         if not _GRAMMARS[self.decimal].fullmatch(bare):
             return None
         value = float(bare.translate(_PLAIN[self.decimal]))

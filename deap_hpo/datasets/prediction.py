@@ -1,5 +1,6 @@
 """Raw examples in and original labels out, by the preprocessing that a run stored."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ def decode(outputs: np.ndarray, preprocessing: dict[str, Any]) -> Columns:
         scores = np.hstack([1 - scores, scores])
     if scores.min() < 0 or not np.allclose(scores.sum(axis=1), 1, atol=0.01):  # or one that gives logits
         scores = np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+    # A negative number is no formula, and must not be guarded like one.
+    labels = [int(label) if re.fullmatch(r"-[1-9][0-9]{0,17}", label) else label for label in labels]
     confidence = "probability" if name != "probability" else "probability of it"
     return {name: [labels[best] for best in scores.argmax(axis=1)], confidence: _shortest(scores.max(axis=1))}
 

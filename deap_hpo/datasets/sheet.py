@@ -1,13 +1,22 @@
 """A CSV file as columns of text, however a spreadsheet saved it."""
 
+import csv
+import difflib
 import sys
+import unicodedata
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from io import StringIO
 from itertools import zip_longest
 from pathlib import Path
 
+import chardet
+import clevercsv
+
 from deap_hpo.errors import InputError
 
+SEPARATORS = ",;\t|"
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 20_000
 
@@ -18,10 +27,16 @@ class Sheet:
     columns: dict[str, list[str]]  # a column without a name is left out
     rows: list[int]  # the number of each row, as a spreadsheet shows it
 
-    def column(self, name: str, purpose: str) -> list[str]:
-        if name not in self.columns:
-            raise InputError(f"{self.path} has no column {name!r}, {purpose}. {self.listing()}")
-        return self.columns[name]
+    def find(self, name: str, purpose: str) -> str:
+        """Return the header's spelling of a column's name."""
+        if name in self.columns:
+            return name
+        spellings = {folded(column): column for column in self.columns}
+        if folded(name) in spellings:
+            return spellings[folded(name)]
+        nearest = difflib.get_close_matches(folded(name), spellings, n=1)
+        hint = f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+        raise InputError(f"{self.path} has no column {name!r}, {purpose}.{hint} {self.listing()}")
 
     def listing(self) -> str:
         names = list(self.columns)
@@ -37,42 +52,61 @@ class Sheet:
         return Sheet(self.path, columns, [self.rows[row] for row in rows])
 
 
-def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
-    """The header is the first row as wide as most; titles above it and empty rows are skipped."""
-    rows = _read_rows(path, encoding)
+def read_sheet(path: Path) -> Sheet:
+    """The header is the first row as wide as most; titles, footnotes and empty rows are skipped."""
+    rows = _read_rows(path)
     if not rows:
         raise InputError(f"{path} is empty.")
     usual = Counter(map(len, rows.values())).most_common(1)[0][0]
     start, header = next((number, row) for number, row in rows.items() if len(row) >= usual)
     body = {number: row for number, row in rows.items() if number > start and row != header}
+    while len(header) > 2 and len(body) > 1 and len(body[last := next(reversed(body))]) == 1:
+        note(f"Left out row {last} of {path.name} as a footnote: {body.pop(last)[0][:60]!r}.")
     _check_shape(path, header, body)
     columns = zip_longest(header, *body.values(), fillvalue="")
     return Sheet(path, {name: cells for name, *cells in columns if name}, list(body))
+
+
+def folded(text: str) -> str:
+    """Return text without what a reader would overlook: case, spacing and the encoding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _read_rows(path: Path, encoding: str | None) -> dict[int, list[str]]:
-    """Return the rows that hold anything, by number, without their trailing empty cells."""
-    import clevercsv
-
+def _read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, the limit for a table. Save it as .npz.")
-    rows = {}
+    content = path.read_bytes()
+    with suppress(UnicodeError):
+        text = content.decode(chardet.detect(content, max_bytes=MAX_BYTES)["encoding"] or "utf-8")
+        if "\0" not in text:
+            return text
+    raise InputError(f"{path} holds bytes that are not text. Save it as CSV in UTF-8.")
+
+
+def _read_rows(path: Path) -> dict[int, list[str]]:
+    """Return the rows that hold anything, by number, without their trailing empty cells."""
+    text = _read_text(path)
+    dialect = clevercsv.Detector().detect(text[:20_000], delimiters=SEPARATORS)
+    if dialect is None:
+        raise InputError(
+            f"It is unclear whether commas, semicolons, tabs or bars separate the cells of {path}."
+        )
+    lines = StringIO(text, newline="")
+    rows, number = {}, 0
     try:
-        for number, row in enumerate(clevercsv.stream_table(path, encoding=encoding, num_chars=20_000), 1):
+        reader = csv.reader(lines, delimiter=dialect.delimiter or ",", skipinitialspace=True, strict=True)
+        for number, row in enumerate(reader, 1):
             cells = [sys.intern(cell.strip()) for cell in row]  # equal cells then share their memory
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
                 rows[number] = cells
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"{path} is not readable text ({error}). Save it as CSV in UTF-8.") from None
-    except (clevercsv.Error, clevercsv.exceptions.NoDetectionResult) as error:
-        cause = str(error) or "its separator is unclear"
-        raise InputError(f"{path} cannot be read as CSV: {cause}.") from None
+    except csv.Error as error:
+        raise InputError(f"{path}, row {number + 1} is not valid CSV ({error}). Check its quotes.") from None
     return rows
 
 

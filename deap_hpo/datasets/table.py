@@ -1,8 +1,7 @@
 """A user's table: one column to predict from the others."""
 
-import difflib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,18 +26,22 @@ def load(
     ignore: list | tuple = (),
     missing: list | tuple = (),
     decimal: str | None = None,
-    encoding: str | None = None,
 ) -> Dataset:
     if decimal not in (None, ".", ","):
         raise InputError(f"The data option decimal is '.' or ',', not {decimal!r}.")
-    sheet = read_sheet(path, encoding)
-    target = _find_target(sheet, target)
-    names = _input_columns(sheet, target, ignore)
+    sheet = read_sheet(path)
+    if target is None:
+        raise InputError(f"Name the column of {path} to predict with --target. {sheet.listing()}")
+    target = sheet.find(target, "which --target names")
+    ignored = {target, *(sheet.find(str(name), "which the data option ignore names") for name in ignore)}
+    names = [name for name in sheet.columns if name not in ignored]
     marks = [str(mark) for mark in missing]
     notation = Notation(decimal or decimal_mark(sheet, [target, *names]), marks)
 
-    sheet, targets = _rows_with_targets(sheet, target, names, notation)
+    sheet, targets = _rows_with_targets(sheet, target, notation)
     y, labels = encode_targets(targets, task, f"Column {target!r}")
+    if labels:  # as the file spells them: 01 stays 01
+        labels = [sheet.columns[target][row] for row in np.unique(y, return_index=True)[1]]
     rows = completed({"train": Split(np.arange(len(y)), y)}, stratify=labels is not None)
     features = _learn_features(sheet, names, rows[0].x, notation)
     x = encode(sheet, features, notation)
@@ -57,33 +60,17 @@ def load(
 
 def read_inputs(path: Path, preprocessing: dict[str, Any]) -> np.ndarray:
     """Encode raw rows as the training rows were. Other columns, such as the target, are ignored."""
-    sheet, features = read_sheet(path), preprocessing["features"]
-    for feature in features:
-        sheet.column(feature["column"], "which the model needs")
+    sheet = read_sheet(path)
+    features = [
+        feature | {"column": sheet.find(feature["column"], "which the model needs")}
+        for feature in preprocessing["features"]
+    ]
     numeric = [feature["column"] for feature in features if feature["kind"] == "number"]
     notation = Notation(decimal_mark(sheet, numeric, preprocessing["decimal"]), preprocessing["missing"])
     return encode(sheet, features, notation)
 
 
-def _find_target(sheet: Sheet, target: str | None) -> str:
-    if target is None:
-        raise InputError(f"Name the column of {sheet.path} to predict with --target. {sheet.listing()}")
-    if target not in sheet.columns:
-        nearest = difflib.get_close_matches(target, sheet.columns, n=1)
-        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-        raise InputError(f"{sheet.path} has no column {target!r} for --target.{hint} {sheet.listing()}")
-    return target
-
-
-def _input_columns(sheet: Sheet, target: str, ignore: Collection[str]) -> list[str]:
-    for name in ignore:
-        sheet.column(str(name), "which the data option ignore names")
-    return [name for name in sheet.columns if name != target and name not in map(str, ignore)]
-
-
-def _rows_with_targets(
-    sheet: Sheet, target: str, names: Sequence[str], notation: Notation
-) -> tuple[Sheet, np.ndarray]:
+def _rows_with_targets(sheet: Sheet, target: str, notation: Notation) -> tuple[Sheet, np.ndarray]:
     cells = sheet.columns[target]
     if notation.holds_numbers(cells):
         values = notation.numbers(sheet, target)
@@ -91,11 +78,9 @@ def _rows_with_targets(
     else:
         values = np.array(cells, object)
         known = np.array([not notation.is_missing(cell) for cell in cells])
-    # A line of text below the table is a row with nothing but its first cell.
-    known &= [any(row) for row in zip(*(sheet.columns[name] for name in names), strict=True)] or True
     if not known.all():
         first = sheet.rows[known.argmin()]
-        note(f"Left out rows with no target or no inputs: {(~known).sum():,}, the first being row {first}.")
+        note(f"Left out rows with no target: {(~known).sum():,}, the first being row {first}.")
     return sheet.take(np.flatnonzero(known).tolist()), values[known]
 
 
@@ -114,5 +99,5 @@ def _learn_features(
     if not any(features.values()):
         raise InputError(f"{sheet.path} has no column to learn from, beside the target. {sheet.listing()}")
     if unused := [name for name, feature in features.items() if feature is None]:
-        note(f"Left out columns that are empty or only identify a row: {', '.join(unused)}.")
+        note(f"Left out columns that are empty, constant or only identify a row: {', '.join(unused)}.")
     return [feature for feature in features.values() if feature]

@@ -31,6 +31,8 @@ def encode_targets(values: np.ndarray, task: str, subject: str) -> tuple[np.ndar
             f"{str(distinct[-1])[:60]!r}: too few examples of each to learn them as classes."
         )
     labels = [str(label).removesuffix(".0") if numeric else str(label) for label in distinct]
+    if lonely := [label for label, count in zip(labels, np.bincount(classes), strict=True) if count == 1]:
+        note(f"{subject} has classes of one example, which may be slips: {', '.join(map(repr, lonely[:5]))}.")
     return classes.astype(np.int32), labels
 
 

@@ -43,9 +43,11 @@ class Experiment(TuneOptions):
         return Session(self.subject(), options, started)
 
     def subject(self) -> Subject:
-        scoring = Scoring(self.objective, self.fitness)
         data = load_dataset(self.data, target=self.target, **self.data_options)
         builder = NamedBuilder.find(self.model or default_family(data), family_arguments(data))
+        # A family's regression loss is scaled, whereas its RMSE is in the target's units.
+        regression = data.classes is None and builder.source is None
+        scoring = Scoring(self.objective or ("val_rmse" if regression else None), self.fitness)
         problem = KerasProblem(builder, data, TrainingRules.within(dict(self)), self.space)
         # With the defaults of today spelt out, a later release resumes the run as it began.
         chosen = {
