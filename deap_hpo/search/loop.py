@@ -19,6 +19,7 @@ def drive(
 ) -> str:
     """Run the search, and return why it ended. It leaves `ending` seconds of a time budget unused."""
     deadline = (scheduler.plan.budget.seconds or math.inf) - ending
+    scheduler.timing.heeded = deadline < math.inf
     while (seconds_left := deadline - scheduler.clock.seconds) > 0:
         # Trainings pause a little before the deadline, at which they would be dropped.
         training_seconds = seconds_left - ending if deadline < math.inf else None

@@ -14,13 +14,13 @@ from deap_hpo.search.cache import Cache
 from deap_hpo.search.generations import GenerationPlanner
 from deap_hpo.search.planner import Candidate, Plan, Planner
 from deap_hpo.search.scoring import Scoring
-from deap_hpo.search.steady import SteadyPlanner
+from deap_hpo.search.steady import OUT_OF_TRIALS, SteadyPlanner, Timing
 from deap_hpo.seeds import derive_seed
 from deap_hpo.storage.store import Store
 from deap_hpo.strategies import AsyncStrategy, BaseStrategy, Strategy
 from deap_hpo.trials import Answer, Failure, Job, Probe, Resolution, Result, Trial, config_key, last_line
 
-OUT_OF_TRIALS, OUT_OF_TIME = "trial budget spent", "time is up"
+OUT_OF_TIME = "time is up"
 
 
 @dataclass
@@ -39,7 +39,8 @@ class Scheduler:
     ) -> None:
         self.plan, self.scoring, self.store, self.clock = plan, scoring, store, clock
         self._probing = probing
-        self._planner = _planner_for(strategy, plan, store)
+        self.timing = Timing()
+        self._planner = _planner_for(strategy, plan, store, self.timing)
         self._space = plan.space
         self._queue: deque[Candidate] = deque()  # proposed, and not yet a trial
         self._probes: dict[Probe, Candidate] = {}
@@ -68,6 +69,7 @@ class Scheduler:
 
     def ask(self, seconds_left: float | None = None) -> Job | Probe | None:
         """Return work for one worker; None if it must wait for an answer, or nothing is left."""
+        self.timing.seconds_left = seconds_left
         while not self._blocked:
             if self._queue and self._resolved(self._queue[0]):
                 if job := self._admit(self._queue[0], seconds_left):
@@ -230,8 +232,8 @@ def as_resolution(probe: Probe, answer: Answer) -> Resolution:
     return answer
 
 
-def _planner_for(strategy: BaseStrategy, plan: Plan, store: Store) -> Planner:
+def _planner_for(strategy: BaseStrategy, plan: Plan, store: Store, timing: Timing) -> Planner:
     if isinstance(strategy, AsyncStrategy):
-        return SteadyPlanner(strategy, plan, store)
+        return SteadyPlanner(strategy, plan, store, timing)
     assert isinstance(strategy, Strategy)
     return GenerationPlanner(strategy, plan, store)

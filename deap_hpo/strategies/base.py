@@ -1,8 +1,9 @@
 """What a strategy is: its settings, a DEAP toolbox, and one method that proposes configurations."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -101,6 +102,7 @@ class Proposal(NamedTuple):
 
     genome: Config
     epochs: int | None = None  # in all; None trains it to the end
+    reserves: Iterable[Config] = ()  # take its place in turn, should it be unbuildable or a repeat
 
 
 @dataclass(frozen=True)
@@ -108,9 +110,19 @@ class Situation:
     """What a strategy without generations decides from."""
 
     encoding: Encoding
-    trials: Collection[Trial]
+    trials: Sequence[Trial]  # those that have been told; each keeps its place
     pending: list[Config]  # proposed, and not yet told
     epochs: int  # of a full training
+    seed: int = 0  # the same throughout a run, unlike the global generators
+    running: Collection[int] = ()  # the places of the trials that a pending job continues
+    trials_left: float = math.inf  # at 0, a proposal can only continue a trial
+    timed: bool = False  # whether the trials' seconds may be heeded
+    seconds_left: float | None = None
+    restart: float | None = None  # what starting a job costs, in epochs, once that has been timed
+    memo: dict[str, Any] = field(default_factory=dict)  # for what can be recomputed; emptied at times
+
+    def is_paused(self, place: int) -> bool:
+        return self.trials[place].status == "stopped" and place not in self.running
 
 
 class AsyncStrategy(BaseStrategy):
