@@ -33,5 +33,5 @@ class Settings(BaseModel):
             choices = problem["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
             return unknown(key, str(problem["input"]), choices)
         if problem["type"] == "value_error":
-            return InputError(f"{key}: {problem['ctx']['error']}")
+            return InputError(": ".join([*map(str, problem["loc"][:1]), str(problem["ctx"]["error"])]))
         return InputError(f"{key} = {problem['input']!r}: {problem['msg'].lower()}.")

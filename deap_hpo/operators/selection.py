@@ -28,3 +28,12 @@ def best_and_worst(individuals: list[Individual], k: int) -> list[Individual]:
     ranked = tools.selBest(individuals, len(individuals))
     top = (k + 1) // 2
     return ranked if k >= len(ranked) else ranked[:top] + ranked[len(ranked) - (k - top) :]
+
+
+def crowded_tournament(individuals: list[Individual], k: int) -> list[Individual]:
+    """Of two random individuals take the one on the better Pareto front, or else the less crowded one."""
+    merit = {}
+    for depth, front in enumerate(tools.sortNondominated(individuals, len(individuals))):
+        tools.emo.assignCrowdingDist(front)
+        merit.update({id(individual): (-depth, individual.fitness.crowding_dist) for individual in front})
+    return [max(random.choices(individuals, k=2), key=lambda one: merit[id(one)]) for _ in range(k)]

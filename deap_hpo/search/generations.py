@@ -53,7 +53,8 @@ class GenerationPlanner(Planner):
     def settle(self, candidate: Candidate, trial: Trial) -> None:
         individual = candidate.individual
         assert individual is not None
-        if candidate.redraws:
+        individual.replaced = candidate.redraws > 0
+        if individual.replaced:
             individual[:] = self.encoding.encode(candidate.genome)
         objectives = len(best.fitness) if (best := self.store.history.best) else 1
         costs = [max(min(cost, FAILED / 2), -FAILED) for cost in trial.fitness]

@@ -66,4 +66,4 @@ def _objectives_of(result: Result) -> list[Objective]:
     """Every number that a plain function returns is an objective; a model has the one its trainer chose."""
     if result.objective in (None, SCORE):
         return [Objective(name, "min") for name in result.logs] or [SCORE]
-    return [result.objective]  # type: ignore[list-item]
+    return [result.objective]

@@ -35,6 +35,7 @@ class Individual(list[Any]):
         self.encoding = encoding
         self.fitness = Cost()
         self.trial = NO_TRIAL
+        self.replaced = False  # True: it could not be built, and now has random genes that can
         self.found: Config = {}  # values of parameters that join the space when the generation ends
 
     @property
@@ -58,3 +59,8 @@ class Individual(list[Any]):
         twin = self.with_genes(copy.deepcopy(gene) if isinstance(gene, list) else gene for gene in self)
         vars(twin).update(vars(self), fitness=copy.copy(self.fitness), found=dict(self.found))
         return twin
+
+
+def fitter(one: Individual, other: Individual) -> Individual:
+    """Return the better of two; the first if they are equal."""
+    return one if one.fitness >= other.fitness else other
