@@ -4,9 +4,7 @@ import sys
 from pathlib import Path
 
 from deap_hpo.errors import InputError
-from deap_hpo.execution.executor import Executor, Problem
-
-MAX_WORKERS = 4096
+from deap_hpo.execution.executor import MAX_WORKERS, Executor, Problem
 
 
 def open_executor(
@@ -24,10 +22,15 @@ def open_executor(
         return Inline(problem)
 
     from deap_hpo.execution.hardware import share_out
+    from deap_hpo.execution.hosts import find_hosts
     from deap_hpo.execution.parcel import pack
     from deap_hpo.execution.pool import Pool
     from deap_hpo.execution.reruns import Reruns
 
+    if hosts := find_hosts(hostfile, workers):
+        from deap_hpo.execution.scoop.cluster import Cluster
+
+        return Reruns(Cluster(pack(problem), hosts, trial_timeout))
     return Reruns(Pool(pack(problem), share_out(workers), trial_timeout))
 
 

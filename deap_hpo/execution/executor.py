@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 
 from deap_hpo.trials import Answer, Task
 
+MAX_WORKERS = 4096
+
 # Yields any number of interim results, then exactly one last answer.
 Evaluator = Callable[[Task], Iterator[Answer]]
 

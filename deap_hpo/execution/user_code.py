@@ -1,5 +1,6 @@
 """Find the user's modules that are not installed, so that workers can have them too."""
 
+import os
 import re
 import site
 import sys
@@ -12,6 +13,8 @@ from deap_hpo.errors import InputError
 
 MAX_SOURCE_BYTES = 50_000_000
 INSTALLED = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+
+Sources = dict[str, dict[str, str]]  # a folder on the import path -> a file within it -> its text
 
 
 def pickle_unimportable_modules_by_value() -> None:
@@ -26,14 +29,14 @@ def pickle_unimportable_modules_by_value() -> None:
             cloudpickle.register_pickle_by_value(module)
 
 
-def sources_named_in(pickled: bytes) -> dict[str, str]:
-    """Return, by relative path, the uninstalled modules that a pickle names, and those that they name.
+def sources_named_in(pickled: bytes) -> Sources:
+    """Return the uninstalled modules that a pickle names, and those that they name.
 
     Going by names rather than by what is loaded also finds the imports inside a function's body.
     """
     modules = _uninstalled_modules()
     wanted = [modules.pop(name) for name in list(modules) if name.encode() in pickled]
-    sources: dict[str, str] = {}
+    sources: Sources = {}
     size = 0
     while wanted:
         module = wanted.pop()
@@ -44,16 +47,26 @@ def sources_named_in(pickled: bytes) -> dict[str, str]:
                     f"More than {MAX_SOURCE_BYTES // 10**6} MB of Python files would be sent to each host, "
                     f"{module} among them. Install that package on the hosts."
                 )
-            text = file.read_bytes().decode(errors="surrogateescape")
-            sources[str(file.relative_to(module.parent))] = text
+            text = _text(file)
+            sources.setdefault(str(module.parent), {})[str(file.relative_to(module.parent))] = text
             wanted += [modules.pop(name) for name in modules.keys() & re.findall(r"\w+", text)]
     return sources
 
 
-def write_sources(sources: dict[str, str], folder: Path) -> None:
-    for name, text in sources.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode(errors="surrogateescape"))
+def make_importable(sources: Sources, scratch: Path) -> None:
+    """Import from the original folder where this host has the same files in it, and else from a copy."""
+    for number, (folder, files) in enumerate(sources.items()):
+        root = Path(folder)
+        if not all(os.access(root / name, os.R_OK) and _text(root / name) == files[name] for name in files):
+            root = scratch / str(number)
+            for name, text in files.items():
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
+                (root / name).write_text(text, encoding="latin-1", newline="")
+        sys.path.insert(0, str(root))
+
+
+def _text(file: Path) -> str:
+    return file.read_bytes().decode("latin-1")  # keeps every byte, whatever the file's encoding
 
 
 def _uninstalled_modules() -> dict[str, Path]:
