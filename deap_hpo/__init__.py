@@ -8,6 +8,7 @@ from deap_hpo.errors import InputError, RunError
 from deap_hpo.objectives import Objective
 from deap_hpo.space.hp import HyperParameters
 from deap_hpo.space.parameters import Choice, Float, Int
+from deap_hpo.space.tree import Tree
 from deap_hpo.trials import Job, Trial
 from deap_hpo.tuning import tune
 
@@ -22,6 +23,7 @@ __all__ = [
     "Run",
     "RunError",
     "Search",
+    "Tree",
     "Trial",
     "load",
     "minimize",

@@ -1,6 +1,6 @@
 """The options that every search takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +9,8 @@ from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
 from deap_hpo import strategies
 from deap_hpo.errors import InputError
 from deap_hpo.search.budget import parse_duration
+from deap_hpo.space.parameters import Parameter
+from deap_hpo.space.tree import has_trees
 from deap_hpo.strategies import BaseStrategy
 from deap_hpo.trials import Trial
 from deap_hpo.validation import Settings
@@ -34,7 +36,11 @@ def default_strategy(objectives: int) -> str:
     return "nsga2" if objectives > 1 else "ga"
 
 
-def as_strategy(strategy: Any, objectives: int = 1) -> BaseStrategy:
+def as_strategy(
+    strategy: Any, objectives: int = 1, space: Mapping[str, Parameter] | None = None
+) -> BaseStrategy:
+    if strategy in (None, "auto") and has_trees(space or {}):
+        return strategies.GP()
     if strategy is None or isinstance(strategy, str):
         return strategies.create(strategy or default_strategy(objectives))
     if not isinstance(strategy, BaseStrategy):

@@ -16,6 +16,7 @@ FAMILIES = {
     "sleep": "a CNN-CNN that labels each epoch in a window of EEG (paper 2)",
     "tabular": "small regularised dense networks; the default for tables",
     "cnn": "small convolutional networks; the default for images and sequences",
+    "tree": "architectures as trees of blocks, in sequence, in branches or with skips; for gp",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from deap_hpo.errors import InputError
 from deap_hpo.seeds import derive_seed
-from deap_hpo.space import parameters
+from deap_hpo.space import parameters, tree
 from deap_hpo.space.overrides import overridden
 from deap_hpo.space.parameters import Parameter
 from deap_hpo.trials import Config
@@ -88,6 +88,18 @@ class HyperParameters:
     def Fixed(self, name: str, value: Any, parent_name: str | None = None, parent_values: Any = None) -> Any:
         return self.Choice(name, [value], None, None, parent_name, parent_values)
 
+    def Tree(
+        self,
+        name: str,
+        pset: Any,
+        default: str | None = None,
+        parent_name: str | None = None,
+        parent_values: Any = None,
+    ) -> Any:
+        """Return an expression as text. `pset` is a `deap.gp` primitive set, or a `dh.Tree`."""
+        parameter = pset if isinstance(pset, tree.Tree) else tree.Tree(pset)
+        return self.declare(name, parameter, default, parent_name, parent_values)
+
     def declare(
         self,
         name: str,
@@ -150,7 +162,9 @@ class HyperParameters:
             return parameter.at(min(max(known.position(value), 0), 1))
         if self._seed is not None:
             return parameter.sample(random.Random(derive_seed(self._seed, name)))
-        return default if default is not None and default in parameter else parameter.at(0)
+        if default is not None and default in parameter:
+            return default
+        return parameter.sample(random.Random(0)) if isinstance(parameter, tree.Tree) else parameter.at(0)
 
 
 @contextmanager

@@ -8,9 +8,10 @@ from typing import Any, Self
 
 from deap_hpo.errors import InputError, unknown
 from deap_hpo.space.parameters import Choice, Float, Int, Parameter
+from deap_hpo.space.tree import Tree
 from deap_hpo.trials import Config
 
-_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Int, Float, Choice)}
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Int, Float, Choice, Tree)}
 
 
 class Space(Mapping[str, Parameter]):
@@ -28,7 +29,7 @@ class Space(Mapping[str, Parameter]):
         for name, parameter in parameters.items():
             if not isinstance(name, str) or not isinstance(parameter, Parameter):
                 raise InputError(
-                    f"A space maps names to dh.Float, dh.Int or dh.Choice, not {name!r}: {parameter!r}."
+                    f"A space maps names to dh.Float, Int, Choice or Tree, not {name!r}: {parameter!r}."
                 )
             for parent, values in _conditions(parameter):
                 if parent not in earlier:
