@@ -2,6 +2,7 @@
 
 from deap_hpo import operators, strategies
 from deap_hpo.api.ask_tell import Search
+from deap_hpo.api.compare import compare
 from deap_hpo.api.minimize import minimize
 from deap_hpo.api.run import Run, load
 from deap_hpo.errors import InputError, RunError
@@ -25,6 +26,7 @@ __all__ = [
     "Search",
     "Tree",
     "Trial",
+    "compare",
     "load",
     "minimize",
     "operators",

@@ -1,5 +1,6 @@
 """Everything that is known about one run, as plain data."""
 
+import heapq
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from deap_hpo.trials import Trial
 
 Arrays = dict[str, np.ndarray]
 NO_TRIAL = -1  # in place of a trial's number, for an individual that has none
+FINALISTS = 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Facts:
     stop_reason: str | None = None  # None while the run is unfinished
     tested_trial: list[int] | None = None  # the trial and its epochs, for which `test_metrics` hold
     test_metrics: dict[str, float] = field(default_factory=dict)
+    retrained: dict[str, dict[str, Any]] = field(default_factory=dict)  # by trial, then by seed
 
 
 @dataclass
@@ -64,11 +67,20 @@ class History:
     def scored(self) -> list[Trial]:
         return [trial for trial in self.trials.values() if trial.fitness]
 
+    def scored_in_order(self) -> list[Trial]:
+        return sorted(self.scored(), key=lambda trial: trial.number)
+
+    def finalists(self) -> list[Trial]:
+        """Return the best few trials, the winner first."""
+        return heapq.nsmallest(FINALISTS, self.scored(), key=rank)
+
     def pareto(self) -> list[Trial]:
         """Return the trials that no other beats in every objective, best in the first one first."""
         front: list[Trial] = []
         for trial in sorted(self.scored(), key=rank):  # so only an earlier trial can dominate
-            if not any(_dominates(other, trial) for other in reversed(front)):
+            # With two objectives, the front's last is its best in the second.
+            rivals = front[-1:] if len(trial.fitness) == 2 else reversed(front)
+            if not any(_dominates(other, trial) for other in rivals):
                 front.append(trial)
         return front
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from deap_hpo import strategies
 from deap_hpo.errors import InputError
@@ -30,6 +30,8 @@ class SearchOptions(Settings):
     start_from: Any = ()  # configurations, or an earlier run or its folder
     on_trial: Callable[[Trial], object] | None = None
     progress: bool = False
+    retrain: Annotated[int, Field(ge=2, le=100)] | None = None  # fresh seeds for each of the best few
+    report: bool = True  # write report.html into `out`
 
 
 def default_strategy(objectives: int) -> str:

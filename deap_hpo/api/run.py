@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Any
 from deap_hpo.errors import InputError
 from deap_hpo.history import Generation, History
 from deap_hpo.objectives import Objective
+from deap_hpo.report.page import REPORT, write_report
+from deap_hpo.report.plots import named_plot
+from deap_hpo.report.retrained import Retrained, retrained
+from deap_hpo.report.summary import summary
 from deap_hpo.report.table import trial_rows
 from deap_hpo.space.space import Space
 from deap_hpo.storage.folder import CHECKPOINT, read_history
@@ -15,6 +19,7 @@ from deap_hpo.trials import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
+    import plotly.graph_objects
 
 
 def load(folder: str | PathLike[str]) -> "Run":
@@ -49,6 +54,11 @@ class Run:
         return self.history.test_metrics
 
     @property
+    def retrained(self) -> list[Retrained]:
+        """The scores of the best few trials on fresh seeds, after a search with `retrain=`."""
+        return retrained(self.history)
+
+    @property
     def space(self) -> Space:
         return Space.from_description(self.history.facts.space)
 
@@ -74,6 +84,22 @@ class Run:
         import pandas as pd
 
         return pd.DataFrame(trial_rows(self.trials))
+
+    def summary(self) -> str:
+        """The winner, its scores, and whether to believe them."""
+        return summary(self.history, self.folder)
+
+    def plot(self, name: str = "progress") -> "plotly.graph_objects.Figure":
+        """Return one of the report's plots, such as "curves", "parameters" or "importances"."""
+        return named_plot(name, self.history, self.folder).to_plotly()
+
+    def report(self, path: str | PathLike[str] | None = None) -> Path:
+        """Write the HTML report, by default into the run's folder, and return its path."""
+        file = Path(path) if path else self.folder and self.folder / REPORT
+        if file is None or file.suffix not in (".html", ".htm") or not file.parent.is_dir():
+            raise InputError(f"A report needs the path of an .html file in a folder that exists, not {file}.")
+        write_report(self.history, self.folder, file)
+        return file
 
     def __repr__(self) -> str:
         return f"Run({len(self.trials)} trials, best={self.best}, folder={self.folder})"

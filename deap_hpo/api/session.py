@@ -17,12 +17,14 @@ from deap_hpo.api.run import Run
 from deap_hpo.api.start_from import StartFrom
 from deap_hpo.execution import open_executor
 from deap_hpo.execution.executor import Executor, Problem
+from deap_hpo.report.page import write_closing_report
 from deap_hpo.report.progress import Progress
 from deap_hpo.report.summary import summary
 from deap_hpo.search.budget import Budget, Clock
 from deap_hpo.search.discovery import discover
 from deap_hpo.search.loop import drive, score_on_test_set
 from deap_hpo.search.planner import Plan
+from deap_hpo.search.retraining import retrain, retraining_jobs
 from deap_hpo.search.scheduler import Scheduler
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.space.space import Space
@@ -68,6 +70,9 @@ class Session:
             facts = store.history.facts
             if facts.stop_reason is None or facts.budget != asdict(self.budget) or self._untested(store):
                 self._search(store)
+            self._retrain(store)
+        if self.options.out and self.options.report:
+            write_closing_report(store.history, self.options.out)
         if self.options.progress:
             print(f"\n{summary(store.history, self.options.out)}", file=sys.stderr)
         return Run(store.history, self.options.out)
@@ -104,7 +109,7 @@ class Session:
         with ExitStack() as stack:
             progress = stack.enter_context(Progress(store, clock, self.budget, shown=self.options.progress))
             stack.callback(lambda: store.note(seconds=clock.seconds))
-            executor = stack.enter_context(self._workers())
+            executor = stack.enter_context(self.workers())
             space = self._space(store, executor)
             plan = Plan(space, self.budget, self.options.seed, subject.epochs, self.start_from.within(space))
             scheduler = Scheduler(
@@ -120,11 +125,19 @@ class Session:
             if self._untested(store):
                 if scheduler.pending and not executor.free_slots:  # all are in an epoch that overran
                     executor.close()
-                    executor = stack.enter_context(self._workers())
+                    executor = stack.enter_context(self.workers())
                 score_on_test_set(store, executor)
         store.note(stop_reason=reason)
 
-    def _workers(self) -> closing[Executor]:
+    def _retrain(self, store: Store) -> None:
+        if jobs := retraining_jobs(store.history, self.options.retrain or 0, self.subject.epochs):
+            self.subject.scoring.objectives = store.history.objectives
+            with self.workers() as executor:
+                for done, trial in enumerate(retrain(jobs, executor, self.subject.scoring, store), 1):
+                    if self.options.progress:
+                        print(f"retrained trial {trial.number}  [{done}/{len(jobs)}]", file=sys.stderr)
+
+    def workers(self) -> closing[Executor]:
         options = self.options
         return closing(
             open_executor(
@@ -150,9 +163,9 @@ class Session:
     def _ending_seconds(self) -> float:
         """The part of a time budget that is kept for testing the winner and saving."""
         seconds = self.budget.seconds or 0
-        return (
-            min(0.08 * seconds, 3 + 0.002 * seconds) if self.subject.space is None else min(0.02 * seconds, 1)
-        )
+        if self.subject.space is None:
+            return min(0.08 * seconds, 3 + 0.002 * seconds)
+        return min(0.02 * seconds, 1) + (min(0.05 * seconds, 0.5) if self.options.out else 0)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from deap_hpo.cli import export, listing, predict, resume, run, show
+from deap_hpo.cli import check, compare, export, listing, predict, report, resume, run, show
 from deap_hpo.errors import InputError, RunError
 
 app = typer.Typer(
@@ -19,8 +19,11 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(resume.resume)
 app.command()(show.show)
+app.command()(report.report)
 app.command()(export.export)
 app.command()(predict.predict)
+app.command()(check.check)
+app.command()(compare.compare)
 app.command("list")(listing.list_names)
 
 

@@ -29,6 +29,9 @@ Workers = Annotated[int | None, Option(metavar="N", help="By default one a core 
 Hostfile = Annotated[str | None, Option(metavar="FILE", help="Train on these hosts, over ssh.")]
 TrialTimeout = Annotated[str | None, Option(metavar="T", help="Fail a trial that takes longer.")]
 StartFrom = Annotated[str | None, Option(metavar="DIR", help="Try an earlier run's best trials first.")]
+Retrain = Annotated[
+    int | None, Option(metavar="N", help="Then train the best three again, on N fresh seeds each.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same search.")]
 Out = Annotated[str | None, Option(metavar="DIR", help="Where to keep the run; by default under runs/.")]
 Set = Annotated[

@@ -16,6 +16,7 @@ def resume(
     workers: use.Workers = None,
     hostfile: use.Hostfile = None,
     trial_timeout: use.TrialTimeout = None,
+    retrain: use.Retrain = None,
 ) -> None:
     """Continue a run, with its old budget or a new one."""
     run = load(folder)
@@ -25,7 +26,12 @@ def resume(
             f"To continue it, make the same call again with out={str(folder)!r}."
         )
     changes = use.given(
-        trials=trials, time=time, workers=workers, hostfile=hostfile, trial_timeout=trial_timeout
+        trials=trials,
+        time=time,
+        workers=workers,
+        hostfile=hostfile,
+        trial_timeout=trial_timeout,
+        retrain=retrain,
     )
     table = laid_over(run.history.facts.experiment, changes)
     # The run that this one started from may have changed or gone since.

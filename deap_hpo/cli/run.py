@@ -22,6 +22,7 @@ def run(
     hostfile: use.Hostfile = None,
     trial_timeout: use.TrialTimeout = None,
     start_from: use.StartFrom = None,
+    retrain: use.Retrain = None,
     seed: use.Seed = None,
     out: use.Out = None,
     settings: use.Set = None,

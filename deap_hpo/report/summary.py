@@ -1,13 +1,15 @@
 """The closing summary: the winner, its scores, and where the files are."""
 
-from collections import Counter
 from pathlib import Path
 
 from deap_hpo.history import History
-from deap_hpo.report.wording import duration, number, pairs, printable
-from deap_hpo.trials import last_line
+from deap_hpo.report.causes import causes
+from deap_hpo.report.hints import hints
+from deap_hpo.report.retrained import retrained, verdict
+from deap_hpo.report.wording import duration, labelled, number, pairs, printable
 
 _FILES = ("best.keras", "report.html", "checkpoint.h5")
+_MOST_HINTS, _MOST_OF_FRONT = 3, 30
 
 
 def summary(history: History, folder: Path | None) -> str:
@@ -24,10 +26,14 @@ def summary(history: History, folder: Path | None) -> str:
         if history.test_metrics:
             rows.append(("Test", pairs(history.test_metrics)))
         if len(best.fitness) > 1:
-            rows.append(
-                ("Pareto front", "trials " + ", ".join(str(trial.number) for trial in history.pareto()))
-            )
-    if failures := [last_line(trial.error) for trial in history.trials.values() if trial.error]:
+            front = [str(trial.number) for trial in history.pareto()]
+            more = f" and {len(front) - _MOST_OF_FRONT:,} more" if len(front) > _MOST_OF_FRONT else ""
+            rows.append(("Pareto front", f"trials {', '.join(front[:_MOST_OF_FRONT])}{more}"))
+    if conclusion := verdict(history):
+        rows += _block(
+            "Retrained", [*map(str, retrained(history)), f"Means with 95% intervals. {conclusion}"]
+        )
+    if failures := [trial.error for trial in history.trials.values() if trial.error]:
         rows.append(("Failed", f"{len(failures)} trials, most often: {_commonest(failures)}"))
     if rejected := list(history.rejections.values()):
         share = len(rejected) / (len(rejected) + len(history.trials))
@@ -37,9 +43,14 @@ def summary(history: History, folder: Path | None) -> str:
                 f"{share:.0%} of the models drawn, replaced free; most often: {_commonest(rejected)}",
             )
         )
+    rows += _block("Hints", hints(history)[:_MOST_HINTS])
     if folder:
         rows.append(("Files", ", ".join(str(folder / name) for name in _FILES if (folder / name).exists())))
-    return "\n".join(f"{label:<13}{text}" for label, text in rows)
+    return labelled(rows)
+
+
+def _block(label: str, lines: list[str]) -> list[tuple[str, str]]:
+    return [("" if index else label, line) for index, line in enumerate(lines)]
 
 
 def _search_line(history: History) -> str:
@@ -48,5 +59,5 @@ def _search_line(history: History) -> str:
     return f"{strategy}, {len(history.trials)} trials in {duration(history.seconds)}: {ending}"
 
 
-def _commonest(causes: list[str]) -> str:
-    return printable(Counter(causes).most_common(1)[0][0])
+def _commonest(errors: list[str]) -> str:
+    return printable(causes(errors)[0].line)

@@ -1,6 +1,6 @@
 """Numbers, times and configurations as people read them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 
@@ -24,3 +24,15 @@ def pairs(values: Mapping[str, Any]) -> str:
 def printable(text: str) -> str:
     """Keep users' text from sending commands to the terminal."""
     return text if text.isprintable() else repr(text)
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def labelled(rows: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"{label:<13}{text}" for label, text in rows)
