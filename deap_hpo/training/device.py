@@ -21,7 +21,7 @@ def check_device() -> None:
         )
         model.compile("sgd", "mse")
         model._symbolic_build(data_batch=rows.first)
-        backend.Steps(model, rows.data, training=True)(np.array([[0]]), np.array([1]))
+        backend.Steps(model, rows.data, training=True, epochs=1)(np.array([[0]]), np.array([1]))
     if _gpu_is_visible() and not backend.has_gpu():
         warnings.warn(
             f"There is a GPU, but {keras.backend.backend()} cannot use it, so training runs on the CPU. "

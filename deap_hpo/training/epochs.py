@@ -21,11 +21,13 @@ class Rows:
 
 
 class CompiledEpochs:
-    def __init__(self, model: keras.Model, train: Rows, validation: Rows, batch_size: int, seed: int) -> None:
+    def __init__(
+        self, model: keras.Model, train: Rows, validation: Rows, batch_size: int, seed: int, epochs: int
+    ) -> None:
         self._model, self._train, self._validation = model, train, validation
         self._batch_size, self._seed = batch_size, seed
-        self._train_steps = backend.Steps(model, train.data, training=True)
-        self._test_steps = backend.Steps(model, validation.data, training=False)
+        self._train_steps = backend.Steps(model, train.data, training=True, epochs=epochs)
+        self._test_steps = backend.Steps(model, validation.data, training=False, epochs=epochs)
 
     def run(self, epoch: int) -> dict[str, float]:
         """Return the logs that `fit` would give for this epoch."""
@@ -41,7 +43,7 @@ class CompiledEpochs:
 
 
 def shuffled(count: int, seed: int, epoch: int) -> np.ndarray:
-    """The order of the rows follows from the epoch, so a training that goes on later needs no memory of it."""
+    """The order of the rows follows from the epoch, so a paused training need not remember it."""
     return np.random.default_rng(derive_seed(seed, "shuffle", epoch)).permutation(count)
 
 

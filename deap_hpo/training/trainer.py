@@ -5,8 +5,8 @@ import time
 import traceback
 from collections.abc import Iterator
 
-from deap_hpo.training.backends import backend  # isort: split
 
+from deap_hpo.training import backends  # isort: split
 import keras
 
 from deap_hpo.errors import InputError
@@ -54,12 +54,13 @@ class Trainer:
 
     def _run(self, job: Job) -> Iterator[Result]:
         started, rules = time.monotonic(), self._problem.rules
-        backend.forget_programs()
         with seeded(job.seed):
             model = self._build(HyperParameters(job.config, overrides=self._problem.overrides), job.seed)
             model._symbolic_build(data_batch=self._train.first)  # as `fit` does: metrics, loss, optimizer
             saving.global_seed_generator()
-            epochs = CompiledEpochs(model, self._train, self._validation, rules.batch_size, job.seed)
+            epochs = CompiledEpochs(
+                model, self._train, self._validation, rules.batch_size, job.seed, rules.epochs
+            )
             training = Training(job, rules, model, epochs, started)
         yield from training.results()
 

@@ -1,5 +1,8 @@
 """Runs a model's own steps over many batches in one call, on JAX."""
 
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import jax
@@ -10,6 +13,8 @@ GPU_EXTRA = "jax-cuda"
 
 # Inside an XLA loop on the CPU, these run many times slower than they do one step at a time.
 _SLOW_IN_A_LOOP = ("conv_general_dilated", "reduce_window")
+_TASKS_BETWEEN_CLEARING = 20
+_tasks = itertools.count(1)
 
 
 def has_gpu() -> bool:
@@ -24,14 +29,18 @@ def can_compile(model: keras.Model) -> bool:
     return bool(model.jit_compile) and not model.run_eagerly
 
 
-def forget_programs() -> None:
-    jax.clear_caches()
+@contextmanager
+def leaving_nothing_behind() -> Iterator[None]:
+    """A model's programs go with it, but those that initialise weights of each shape pile up."""
+    yield
+    if next(_tasks) % _TASKS_BETWEEN_CLEARING == 0:
+        jax.clear_caches()
 
 
 class Steps:
-    """The train or test step of one model on one split."""
+    """The train or test step of one model on one split. JAX always compiles, however few the epochs."""
 
-    def __init__(self, model: keras.Model, data: Any, training: bool) -> None:
+    def __init__(self, model: keras.Model, data: Any, training: bool, epochs: int) -> None:
         own_step = model.train_step if training else model.test_step
         self._arrays = keras.tree.flatten(data)
         self._variables = (
@@ -46,10 +55,9 @@ class Steps:
             logs, state = own_step(state, batch)
             return tuple(map(list, state)), logs
 
-        def loop(state: Any, arrays: list[Any], batches: Any) -> Any:
-            return jax.lax.scan(
-                lambda state, rows: (self._step(state, arrays, rows)[0], None), state, batches
-            )[0]
+        def loop(state: Any, arrays: list[Any], batches: Any) -> tuple[Any, Any]:
+            state, logs = jax.lax.scan(lambda state, rows: self._step(state, arrays, rows), state, batches)
+            return state, jax.tree.map(lambda values: values[-1], logs)
 
         self._step = jax.jit(step, donate_argnums=0)
         self._loop = jax.jit(loop, donate_argnums=0)
@@ -59,12 +67,14 @@ class Steps:
         """Step through equal batches of row numbers, then the last one, whose logs are returned."""
         # Copies, because the steps overwrite their state and two variables may share an array.
         state = tuple([variable.value.copy() for variable in group] for group in self._variables)
-        if len(batches) and self._suits_a_loop(state, last):
-            state = self._loop(state, self._arrays, batches)
+        if not len(batches) or not self._suits_a_loop(state, batches[0]):
+            for rows in [*batches, last]:
+                state, logs = self._step(state, self._arrays, rows)
+        elif len(last) == batches.shape[1]:
+            state, logs = self._loop(state, self._arrays, np.vstack([batches, last]))
         else:
-            for rows in batches:
-                state, _ = self._step(state, self._arrays, rows)
-        state, logs = self._step(state, self._arrays, last)
+            state, _ = self._loop(state, self._arrays, batches)
+            state, logs = self._step(state, self._arrays, last)
         for variables, values in zip(self._variables, state, strict=True):
             for variable, value in zip(variables, values, strict=True):
                 variable.assign(value)

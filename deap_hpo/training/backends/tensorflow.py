@@ -1,24 +1,31 @@
 """Runs a model's own steps over many batches in one call, on TensorFlow."""
 
-import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
+from keras.src.trainers.trainer import model_supports_jit
+
+from deap_hpo.training.backends.xla_session import XlaSession
 
 GPU_EXTRA = "cuda"
 
+# On the CPU, XLA takes a second to compile and then saves up to a third. That pays from about this many
+# parameters times rows times epochs, and far sooner where a recurrent layer uses its parameters many times.
+XLA_PAYS_FROM = 1e10
+_RECURRENT_REUSE = 30
 # Inside an XLA loop on the CPU, these run many times slower than TensorFlow's own kernels.
-_SLOW_UNDER_XLA = re.compile(r"Conv[23]D|DepthwiseConv|Pool")
+_SLOW_UNDER_XLA = re.compile(r"Conv$|Conv[23]D|DepthwiseConv|Pool")
 # XLA ignores the seeds of these, so a training would not repeat.
 _UNSEEDED_UNDER_XLA = re.compile(r"^(Random|TruncatedNormal|Multinomial)")
 
 # Every model is traced anew on purpose.
 tf.get_logger().addFilter(lambda record: "retracing" not in record.getMessage())
-tf.get_logger().setLevel(logging.WARNING)
 
 
 def has_gpu() -> bool:
@@ -33,33 +40,33 @@ def can_compile(model: keras.Model) -> bool:
     return not model.run_eagerly
 
 
-def forget_programs() -> None:
-    """Nothing is left to do after `clear_session`."""
+@contextmanager
+def leaving_nothing_behind() -> Iterator[None]:
+    """The graph optimiser keeps megabytes of every model for good, and gains nothing on the CPU."""
+    before = tf.config.optimizer.get_experimental_options()["disable_meta_optimizer"]
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before or not has_gpu()})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before})
 
 
 class Steps:
-    """The train or test step of one model on one split. It is traced once, for batches of any size."""
+    """The train or test step of one model on one split, which it will pass over `epochs` times."""
 
-    def __init__(self, model: keras.Model, data: Any, training: bool) -> None:
+    def __init__(self, model: keras.Model, data: Any, training: bool, epochs: int) -> None:
         self._arrays = keras.tree.flatten(data)
         own_step = model.train_step if training else model.test_step
 
         def step(arrays: list[Any], rows: Any) -> Any:
             return own_step(keras.tree.pack_sequence_as(data, [tf.gather(array, rows) for array in arrays]))
 
-        def loop(arrays: list[Any], batches: Any) -> None:
-            def advance(index: Any) -> Any:
-                self._step(arrays, batches[index])
-                return [index + 1]
-
-            tf.while_loop(lambda index: index < tf.shape(batches)[0], advance, [0], parallel_iterations=1)
-
-        traced = tf.function(step, autograph=False)
-        self._step = traced.get_concrete_function(self._arrays, tf.TensorSpec([None], tf.int64))
-        self._plain_loop: Callable[..., None] = tf.function(loop, autograph=False)
-        self._loop = self._plain_loop
-        if _suits_xla(model, self._step.graph):
-            self._loop = tf.function(loop, autograph=False, jit_compile=True)
+        # One trace serves batches of any size. XLA gets its own, as it needs sizes that are known.
+        any_rows = tf.TensorSpec([None], tf.int64)
+        self._step = tf.function(step, autograph=False).get_concrete_function(self._arrays, any_rows)
+        self._plain_loop = self._loop = tf.function(partial(_loop, self._step), autograph=False)
+        if _suits_xla(model, self._step, rows=len(self._arrays[0]) * epochs):
+            self._loop = _compiled(partial(_loop, step))
 
     def __call__(self, batches: np.ndarray, last: np.ndarray) -> dict[str, Any]:
         """Step through equal batches of row numbers, then the last one, whose logs are returned."""
@@ -75,12 +82,29 @@ class Steps:
         return self._step(self._arrays, tf.constant(last))
 
 
-def _suits_xla(model: keras.Model, graph: tf.Graph) -> bool:
-    definition = graph.as_graph_def()
-    nodes = [*definition.node, *(node for inner in definition.library.function for node in inner.node_def)]
+def _loop(step: Callable[..., Any], arrays: list[Any], batches: Any) -> None:
+    def advance(index: Any) -> Any:
+        step(arrays, batches[index])
+        return [index + 1]
+
+    tf.while_loop(lambda index: index < batches.shape[0], advance, [0], parallel_iterations=1)
+
+
+def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
+    compiled = tf.function(loop, autograph=False, jit_compile=True)
+    return compiled if has_gpu() else XlaSession(compiled)
+
+
+def _suits_xla(model: keras.Model, step: Any, rows: int) -> bool:
+    graph = step.graph.as_graph_def()
+    nodes = [*graph.node, *(node for inner in graph.library.function for node in inner.node_def)]
     operations = {node.op for node in nodes}
-    if any(map(_UNSEEDED_UNDER_XLA.search, operations)):
+    has_tables = sum(tensor.dtype == tf.resource for tensor in step.captured_inputs) > len(step.variables)
+    has_text = any(tensor.dtype == tf.string for tensor in step.inputs)
+    if has_tables or has_text or any(map(_UNSEEDED_UNDER_XLA.search, operations)):
         return False
     if has_gpu():
         return bool(model.jit_compile)
-    return not any(map(_SLOW_UNDER_XLA.search, operations))
+    reuse = _RECURRENT_REUSE if operations & {"While", "StatelessWhile"} else 1
+    pays = model.count_params() * rows * reuse >= XLA_PAYS_FROM
+    return pays and model_supports_jit(model) and not any(map(_SLOW_UNDER_XLA.search, operations))
