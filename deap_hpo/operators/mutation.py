@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from deap_hpo.errors import unknown
+from deap_hpo.space.encodings import require
 from deap_hpo.space.individual import Individual
 
 
@@ -16,6 +17,7 @@ def creep(
     individual: Individual, shifts: Sequence[int] = (1, 2, 3), scale: Mapping[str, int] | None = None
 ) -> tuple[Individual]:
     """Move every integer gene up or down by one of `shifts`, times its parameter's `scale`."""
+    require("integer", individual)
     space, scale = individual.encoding.space, scale or {}
     if stray := scale.keys() - space.keys():
         raise unknown("parameter in scale", min(stray), space)
@@ -25,6 +27,7 @@ def creep(
 
 
 def flip_one_bit(individual: Individual) -> tuple[Individual]:
+    require("binary", individual)
     individual[random.randrange(len(individual))] ^= 1
     return (individual,)
 
@@ -38,6 +41,7 @@ def redraw_one(individual: Individual) -> tuple[Individual]:
 
 def perturb(individual: Individual, sigma: float = 0.15, genes: float = 1.5) -> tuple[Individual]:
     """Change about `genes` real genes, at least one: a number by a Gaussian step, a category to any."""
+    require("real", individual)
     certain = random.randrange(len(individual))
     for index, parameter in enumerate(individual.encoding.parameters):
         if index == certain or random.random() < (genes - 1) / len(individual):
@@ -47,7 +51,7 @@ def perturb(individual: Individual, sigma: float = 0.15, genes: float = 1.5) -> 
     return (individual,)
 
 
-def gaussian_step(individual: Individual, sigma: float | np.ndarray) -> tuple[Individual]:
+def gaussian_step(individual: Individual, sigma: float | Sequence[float] = 0.1) -> tuple[Individual]:
     """Add normal noise to every real gene, with one deviation for all or one for each."""
     individual[:] = np.random.normal(individual, sigma).tolist()
     return (individual,)

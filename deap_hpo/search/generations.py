@@ -41,8 +41,9 @@ class GenerationPlanner(Planner):
         self._last_fruitful = max((trial.generation or 0 for trial in earlier), default=0)
         self._waiting: deque[Candidate] = deque()
         self._unsettled = 0
-        if history.generations:
-            with seeded(plan.seed, "restore"):
+        with seeded(plan.seed, "prepare"):
+            strategy.check(self.encoding)
+            if history.generations:
                 self.state = strategy.start(unpack(history.state, self.encoding)["population"])
         self._batches = self._run()
 

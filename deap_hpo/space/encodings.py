@@ -143,6 +143,12 @@ ENCODINGS: dict[str, type[Encoding]] = {
 }
 
 
+def require(kind: str, individual: Individual) -> None:
+    """For an operator that would quietly do nonsense to genes of another encoding."""
+    if not isinstance(individual.encoding, ENCODINGS[kind]):
+        raise TypeError(f"the operator is for encoding = {kind!r}.")
+
+
 def levels(parameter: Parameter) -> int:
     """How many values integers and bits can tell apart."""
     return parameter.size or CONTINUOUS_LEVELS

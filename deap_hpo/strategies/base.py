@@ -85,6 +85,9 @@ class Strategy(BaseStrategy):
     def population_size(self, space: Space) -> int:
         return self.population or min(8 + len(space), 30)
 
+    def check(self, encoding: Encoding) -> None:
+        """Raise `InputError`, before any training, if a setting does not suit the space."""
+
     def start(self, population: list[Individual]) -> State:
         """Make the state from a scored population: at first, and whenever one has converged."""
         return State(population)

@@ -7,7 +7,6 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
 from deap import tools
 from pydantic import Field, PositiveFloat
 
@@ -18,19 +17,21 @@ from deap_hpo.space.individual import Individual
 from deap_hpo.space.space import Space
 from deap_hpo.strategies.base import State, Steps, Strategy
 from deap_hpo.strategies.toolbox import Toolbox
-from deap_hpo.validation import Settings
 
 
-class Spread(Settings):
+class Spread(Strategy):
     """How far the evolution strategies sample from their centre."""
 
     sigma: PositiveFloat | None = None  # a share of each range; None suits it to the space
-    deviations: dict[str, PositiveFloat] = Field(default_factory=dict)  # by name, in steps of the parameter
+    deviations: dict[str, PositiveFloat] = Field(default_factory=dict)  # by name, in steps if it has them
 
-    def sigmas(self, space: Space) -> np.ndarray:
+    def check(self, encoding: Encoding) -> None:
+        super().check(encoding)
+        if stray := self.deviations.keys() - encoding.space.keys():
+            raise unknown("parameter in deviations", min(stray), encoding.space)
+
+    def sigmas(self, space: Space) -> list[float]:
         """Return each gene's standard deviation."""
-        if stray := self.deviations.keys() - space.keys():
-            raise unknown("parameter in deviations", min(stray), space)
         sigmas = []
         for name, parameter in space.items():
             one_step = 1 / parameter.size if parameter.size else 0
@@ -38,10 +39,10 @@ class Spread(Settings):
                 sigmas.append(self.deviations[name] * (one_step or 1))
             else:  # among few values, a small deviation would never reach the next one
                 sigmas.append(self.sigma or max(0.25 / math.sqrt(len(space)), 0.4 * one_step))
-        return np.array(sigmas)
+        return sigmas
 
 
-class Sampler(Spread, Strategy):
+class Sampler(Spread):
     bounded: bool = True  # False lets the search leave the ranges that it starts in
 
     def population_size(self, space: Space) -> int:
@@ -54,8 +55,8 @@ class Sampler(Spread, Strategy):
         return RealEncoding(space, self.bounded)
 
     def sample_around(self, centre: Individual, count: int) -> list[Individual]:
-        sigmas = self.sigmas(centre.encoding.space)
-        return [self.toolbox.mutate(centre.with_genes(centre), sigmas)[0] for _ in range(count)]
+        mutate = self.toolbox.offering("mutate", sigma=self.sigmas(centre.encoding.space))
+        return [mutate(centre.with_genes(centre))[0] for _ in range(count)]
 
 
 @dataclass

@@ -11,6 +11,7 @@ from deap import tools
 from pydantic import Field, NonNegativeInt
 
 from deap_hpo import operators
+from deap_hpo.errors import InputError
 from deap_hpo.space.encodings import ENCODINGS, Encoding
 from deap_hpo.space.individual import Individual
 from deap_hpo.space.space import Space
@@ -46,19 +47,37 @@ class Breeder(Strategy):
     def make_encoding(self, space: Space) -> Encoding:
         return ENCODINGS[self.encoding](space)
 
+    def check(self, encoding: Encoding) -> None:
+        super().check(encoding)
+        try:
+            self._mutate(self._cross(encoding.sample(), encoding.sample())[0])
+        except (TypeError, ValueError, IndexError) as error:
+            raise InputError(
+                f"mate or mutate failed on {self.encoding} genes. Each changes its individuals in place "
+                f"and returns them in a tuple. The error: {error}"
+            ) from error
+
     def breed(self, parents: list[Individual], count: int) -> list[Individual]:
-        children: list[Individual] = []
-        chosen = self.toolbox.select(parents, count + count % 2)
-        for couple in zip(chosen[::2], chosen[1::2], strict=False):
-            pair = [self.toolbox.clone(parent) for parent in couple]
-            # DEAP's one- and two-point crossovers raise on a single gene.
-            if len(pair[0]) > 1 and random.random() < self.crossover:
-                pair[0][:], pair[1][:] = map(list, self.toolbox.mate(*pair))
-            children += pair
+        chosen = list(map(self.toolbox.clone, self.toolbox.select(parents, count + count % 2)))
+        # Some of DEAP's selections return each individual at most once, and so perhaps too few.
+        children = chosen + list(map(self.toolbox.clone, random.choices(chosen, k=count - len(chosen))))
+        for couple in zip(children[::2], children[1::2], strict=False):
+            if random.random() < self.crossover:
+                self._cross(*couple)
         for child in children:
             if random.random() < self.mutation:
-                (child[:],) = self.toolbox.mutate(child)
+                self._mutate(child)
         return children[:count]
+
+    def _cross(self, one: Individual, other: Individual) -> tuple[Individual, Individual]:
+        if len(one) > 1:  # DEAP's one- and two-point crossovers raise on a single gene
+            one[:], other[:] = map(list, self.toolbox.mate(one, other))
+            one.encoding.repair(one)
+            other.encoding.repair(other)
+        return one, other
+
+    def _mutate(self, individual: Individual) -> None:
+        (individual[:],) = self.toolbox.mutate(individual)
 
 
 class GA(Breeder):

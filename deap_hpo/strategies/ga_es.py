@@ -32,10 +32,10 @@ class GAES(Spread, GA):
 
         # Gaussian noise needs real genes, whatever the GA's encoding is.
         best, real = state.best, RealEncoding(state.encoding.space)
-        genome, sigmas = best.genome(), self.sigmas(real.space)
+        genome, refine = best.genome(), self.toolbox.offering("refine", sigma=self.sigmas(real.space))
         samples = []
         for _ in range(self.samples):
-            (sample,) = self.toolbox.refine(real.encode(genome), sigmas)
+            (sample,) = refine(real.encode(genome))
             real.repair(sample)
             samples.append(state.encoding.encode(sample.genome()))
         yield samples

@@ -44,9 +44,10 @@ class IWO(Strategy):
 
     def evolve(self, state: State) -> Steps:
         """Let each weed seed by its fitness, then keep the fittest plants."""
-        weeds, spread = state.population, self.spread_at(state.generation)
+        weeds = state.population
+        disperse = self.toolbox.offering("disperse", sigma=self.spread_at(state.generation))
         parents = [weed for weed, count in zip(weeds, self.broods(weeds), strict=True) for _ in range(count)]
-        seeds = [self.toolbox.disperse(weed.with_genes(weed), spread)[0] for weed in parents]
+        seeds = [disperse(weed.with_genes(weed))[0] for weed in parents]
         yield seeds
         state.population = self.toolbox.survive(weeds + seeds, len(weeds))
 

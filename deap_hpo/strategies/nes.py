@@ -38,7 +38,7 @@ class NES(Sampler):
     def evolve(self, state: Descent) -> Steps:
         centre, space = state.centre, state.encoding.space
         state.population = self.sample_around(centre, len(state.population))
-        sigmas = self.sigmas(space)
+        sigmas = np.array(self.sigmas(space))
         noise = np.subtract(state.population, centre) / sigmas
         yield state.population
         gradient = standardised_costs(state.population) @ noise / len(noise)

@@ -31,7 +31,15 @@ class Toolbox(base.Toolbox):
             function = operators.roulette  # DEAP's favours high values, which here are the worst
         if inspect.isfunction(function):
             _check_keywords(function, keywords)
+            if hasattr(self, alias) and not arguments:
+                _check_can_replace(getattr(self, alias), partial(function, **keywords))
         super().register(alias, function, *arguments, **keywords)
+
+    def offering(self, alias: str, **values: Any) -> Callable[..., Any]:
+        """Return an operator, given those of the values that it takes and was not registered with."""
+        operator = getattr(self, alias)
+        wanted = inspect.signature(operator).parameters.keys() - operator.keywords.keys()
+        return partial(operator, **{name: value for name, value in values.items() if name in wanted})
 
     def aliases(self) -> list[str]:
         return [alias for alias in vars(self) if alias not in ("clone", "map")]
@@ -69,6 +77,20 @@ def _check_keywords(function: Callable[..., Any], keywords: Mapping[str, Any]) -
     open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
     if not open_ended and (stray := keywords.keys() - accepted.keys()):
         raise unknown(f"argument of {function.__name__}", min(stray), accepted)
+
+
+def _check_can_replace(old: Callable[..., Any], new: partial[Any]) -> None:
+    """The strategy will pass the new operator what it passed the old one, and no more."""
+    known = inspect.signature(old).parameters
+    if missing := [name for name in _required(new)[len(_required(old)) :] if name not in known]:
+        raise InputError(f"The operator {new.func.__name__} needs a value for: {', '.join(missing)}.")
+
+
+def _required(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [
+        p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]
 
 
 def _describe(operator: Any) -> str:

@@ -1,0 +1,134 @@
+import json
+import random
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+import deap_hpo as dh
+from deap_hpo.strategies import GA
+from deap_hpo.testing import SPACE, bowl, story
+
+
+def run(folder, function=bowl, space=SPACE, **search):
+    return dh.minimize(
+        function, space, **{"strategy": "ga", "workers": 0, "trials": 20, "out": folder} | search
+    )
+
+
+def test_a_larger_budget_adds_only_the_difference(tmp_path):
+    run(tmp_path)
+    added = []
+    longer = run(tmp_path, trials=40, on_trial=added.append)
+    assert [trial.number for trial in added] == list(range(20, 40))
+    assert story(longer) == story(dh.load(tmp_path)) == story(run(None, trials=40))
+    assert len(run(tmp_path, trials=10, on_trial=added.append).trials) == 40 and len(added) == 20
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        ({"space": SPACE | {"x": dh.Float(-5, 1)}}, r"space.x.high: was 5.0, is now 1.0"),
+        ({"space": SPACE | {"y": dh.Int(0, 1)}}, r"space.y: was \(none\)"),
+        ({"seed": 1}, "seed: was 0, is now 1"),
+        ({"strategy": "de"}, "strategy.name: was ga, is now de"),
+        ({"strategy": GA(mate="cxTwoPoint")}, "strategy.mate: was mix"),
+        ({"function": lambda config: 0}, "function source"),
+    ],
+)
+def test_a_changed_setting_is_refused_with_the_difference(tmp_path, change, difference):
+    run(tmp_path)
+    before = (tmp_path / "checkpoint.h5").read_bytes()
+    with pytest.raises(dh.InputError, match=f"(?s){difference}.*--start-from"):
+        run(tmp_path, **change)
+    assert (tmp_path / "checkpoint.h5").read_bytes() == before
+
+
+def test_a_new_run_starts_from_an_old_ones_best_moved_into_range(tmp_path):
+    best = run(tmp_path / "old").best.config
+    new = run(tmp_path / "new", space=SPACE | {"x": dh.Float(-9, -5)}, start_from=tmp_path / "old")
+    assert new.trials[0].config == best | {"x": -5}
+
+
+@pytest.mark.parametrize("trials", [4, 30])
+def test_one_mistake_stops_the_run_early_and_costs_no_budget(tmp_path, trials):
+    calls = []
+
+    def mistaken(config):
+        calls.append(config)
+        return config["widht"]
+
+    with pytest.raises(dh.RunError, match=r"(?s)in mistaken.*KeyError: 'widht'"):
+        run(tmp_path, mistaken, trials=trials)
+    assert len(calls) == min(trials, 10) and not dh.load(tmp_path).trials
+    assert story(run(tmp_path, trials=trials)) == story(run(None, trials=trials))
+
+
+def test_a_second_run_on_the_folder_is_refused_while_reading_works(tmp_path):
+    seen = []
+
+    def intrude(trial):
+        with pytest.raises(dh.InputError, match="Another process"):
+            run(tmp_path)
+        seen.append(len(dh.load(tmp_path).trials))
+
+    run(tmp_path, trials=5, on_trial=intrude)
+    assert seen == [1, 2, 3, 4, 5]
+
+
+def test_ctrl_c_saves_and_says_how_to_go_on(tmp_path, capsys):
+    def interrupt(trial):
+        if trial.number == 6:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path, on_trial=interrupt)
+    assert "the same call" in capsys.readouterr().err
+    assert (len(dh.load(tmp_path).trials), dh.load(tmp_path).stop_reason) == (7, None)
+    assert story(run(tmp_path)) == story(run(None))
+
+
+def test_a_copied_run_resumes_elsewhere(tmp_path):
+    run(tmp_path / "here")
+    shutil.move(tmp_path / "here", tmp_path / "there")
+    assert len(run(tmp_path / "there", trials=25).trials) == 25
+
+
+SCRIPT_WITH_NO_MAIN_GUARD = """
+import json, sys
+import deap_hpo as dh
+import deap_hpo.storage.folder
+from deap_hpo.testing import SPACE, bowl
+
+# Folding after every trial puts many of the kills in the middle of a checkpoint.
+deap_hpo.storage.folder.FOLD_AFTER_RECORDS = deap_hpo.storage.folder.FOLD_AFTER_SHARE = 0
+folder, workers, log = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+
+def logged(config):
+    with open(log, "a") as file:
+        print(json.dumps(config), file=file)
+    return bowl(config)
+
+dh.minimize(lambda config: logged(config), SPACE, strategy="ga", trials=150, workers=workers, out=folder)
+"""
+
+
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_kill_9_at_random_moments_repeats_nothing_and_changes_nothing(tmp_path, workers):
+    (script := tmp_path / "search.py").write_text(SCRIPT_WITH_NO_MAIN_GUARD)
+    folder, rng, finished = tmp_path / "run", random.Random(workers), []
+    for sitting in range(5):
+        (log := tmp_path / f"{sitting}.log").touch()
+        with subprocess.Popen([sys.executable, script, folder, str(workers), log]) as process:
+            evaluations = rng.randint(1, 25) if sitting < 4 else 1000
+            while process.poll() is None and log.read_text().count("\n") < evaluations:
+                time.sleep(0.002)
+            time.sleep(rng.random() / 50)
+            process.kill()
+        evaluated = list(map(json.loads, log.read_text().splitlines()))
+        assert not [config for config in evaluated if config in finished]
+        finished = [trial.config for trial in dh.load(folder).trials]
+    assert process.returncode == 0
+    assert story(dh.load(folder)) == story(run(None, trials=150))
