@@ -12,6 +12,7 @@ from deap_hpo.api.options import SearchOptions, default_strategy
 from deap_hpo.api.session import Session, Subject
 from deap_hpo.datasets import load_dataset
 from deap_hpo.experiments.builders import NamedBuilder
+from deap_hpo.experiments.tables import merged
 from deap_hpo.models import default_family, family_arguments
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.strategies import BaseStrategy
@@ -64,7 +65,7 @@ class Experiment(TuneOptions):
         if self.imports and self.imports not in sys.path:
             sys.path.insert(0, self.imports)
         name = self._strategy_name()
-        settings = self.strategies.get(name, {}) | self.strategy
+        settings = merged(self.strategies.get(name, {}), self.strategy)
         return strategies.create(name, **{key: value for key, value in settings.items() if key != "name"})
 
     def folder(self) -> Path:

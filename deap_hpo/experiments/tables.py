@@ -73,7 +73,8 @@ def laid_over(base: Table, changes: Table) -> Table:
 def paper_settings(table: Table) -> Table:
     if not isinstance(table.get("paper"), dict):
         raise InputError(f"--paper needs a [paper] table, and {table['name']} has none.")
-    return laid_over(_without(table, "trials", "time"), table["paper"]) | {"variant": "paper"}
+    full_size = _without(table, "trials", "time", "space", "data_options")
+    return laid_over(full_size, table["paper"]) | {"variant": "paper"}
 
 
 def assignments(texts: Iterable[str]) -> Table:
@@ -96,7 +97,8 @@ def assignments(texts: Iterable[str]) -> Table:
 def _switched(table: Table, name: str) -> Table:
     """Another strategy takes its values from [strategies.NAME], and of the old one's only its stop rules."""
     old, fields = table["strategy"], getattr(STRATEGIES.get(name), "model_fields", ())
-    kept = {key: old[key] for key in ("population", *_STOP_RULES) if key in old and key in fields}
+    own = table.get("strategies", {}).get(name, {})
+    kept = {key: old[key] for key in {"population", *_STOP_RULES} & old.keys() - own if key in fields}
     if "generations" in old and "generations" not in fields and not table.keys() & {"trials", "time"}:
         table = table | {"trials": old["generations"] * old.get("population", 10)}
     return table | {"strategy": kept}
