@@ -22,7 +22,7 @@ def open_executor(
         return Inline(problem)
 
     from deap_hpo.execution.hardware import share_out
-    from deap_hpo.execution.hosts import find_hosts
+    from deap_hpo.execution.hosts import find_hosts, slurm_hosts
     from deap_hpo.execution.parcel import pack
     from deap_hpo.execution.pool import Pool
     from deap_hpo.execution.reruns import Reruns
@@ -31,7 +31,8 @@ def open_executor(
         from deap_hpo.execution.scoop.cluster import Cluster
 
         return Reruns(Cluster(pack(problem), hosts, trial_timeout))
-    return Reruns(Pool(pack(problem), share_out(workers), trial_timeout))
+    allocated_cores = next((node.core_limit for node in slurm_hosts()), None)
+    return Reruns(Pool(pack(problem), share_out(workers, allocated_cores), trial_timeout))
 
 
 def _check(workers: int | None, hostfile: str | Path | None, trial_timeout: float | None) -> None:

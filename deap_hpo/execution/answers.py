@@ -4,6 +4,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from deap_hpo.errors import InputError, RunError
 from deap_hpo.execution.executor import Evaluator
@@ -12,7 +13,16 @@ from deap_hpo.trials import Answer, Failure, Result, Task
 
 @dataclass(frozen=True)
 class Lost(Failure):
-    """The task's process or host went away, maybe through no fault of the task: it is worth a rerun."""
+    """The task's process was killed, maybe through no fault of the task: it is worth a rerun."""
+
+    attempts: ClassVar[int] = 3  # in a row, with no epoch saved in between
+
+
+@dataclass(frozen=True)
+class HostLost(Lost):
+    """The task's host went away, which is seldom the task's fault."""
+
+    attempts: ClassVar[int] = 5
 
 
 def is_last(answer: Answer) -> bool:

@@ -2,14 +2,12 @@
 
 import logging
 import time
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field, replace
 
 from deap_hpo.execution.answers import Lost, is_last
 from deap_hpo.execution.executor import Executor, Reply
 from deap_hpo.trials import Answer, Failure, Job, Resolution, Result, Task
-
-MAX_LOSSES = 3  # in a row, with no epoch saved in between
 
 log = logging.getLogger("deap_hpo")
 
@@ -21,7 +19,7 @@ class Progress:
     submitted: Task
     remainder: Task
     since: float = field(default_factory=time.monotonic)
-    losses: int = 0
+    losses: Counter[type[Lost]] = field(default_factory=Counter)
     seconds_saved: float = 0.0  # the work that `remainder` builds on
     seconds_before: float = 0.0  # the same, when the running attempt began
 
@@ -45,7 +43,8 @@ class Progress:
                     logs=answer.logs,
                     state=answer.state,
                 )
-                self.losses, self.seconds_saved = 0, answer.seconds
+                self.losses.clear()
+                self.seconds_saved = answer.seconds
         return answer
 
     def next_attempt(self) -> Task:
@@ -88,11 +87,11 @@ class Reruns:
         progress = self._running.pop(attempt) if is_last(answer) else self._running[attempt]
         answer = progress.note(answer)
         if isinstance(answer, Lost):
-            progress.losses += 1
-            if progress.losses < MAX_LOSSES:
+            progress.losses[type(answer)] += 1
+            if progress.losses[type(answer)] < answer.attempts:
                 if isinstance(attempt, Job):
                     log.warning("Trial %d will be run again. %s", attempt.trial, answer.error)
                 self._waiting.append(progress)
                 return None
-            answer = Failure(f"{answer.error} Gave up after {MAX_LOSSES} attempts.", answer.seconds)
+            answer = Failure(f"{answer.error} Gave up after {answer.attempts} attempts.", answer.seconds)
         return Reply(progress.submitted, answer)

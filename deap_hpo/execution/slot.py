@@ -26,6 +26,7 @@ CHILD = (
 )
 SENT_FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT}
 MAX_STARTS = 3  # in a row, when the child is killed before it is ready
+START_TIMEOUT = 1800.0  # seconds; only a hung device or file system takes so long
 
 
 class Slot:
@@ -34,7 +35,6 @@ class Slot:
         self._share = share
         self._trial_timeout = trial_timeout or math.inf
         self._task: Task | None = None
-        self._submitted = 0.0
         self._starts = 0  # since a child was last ready
         self._spawn()
 
@@ -44,16 +44,18 @@ class Slot:
 
     @property
     def deadline(self) -> float:
+        if self._starts:
+            return self._since + START_TIMEOUT
         if self._task is None or isinstance(self._task, FinalTest):
             return math.inf
-        return self._submitted + self._trial_timeout
+        return self._since + self._trial_timeout
 
     def fileno(self) -> int:
         """Return the descriptor that turns readable when `receive` has something to do."""
         return self._link.fileno()
 
     def submit(self, task: Task) -> None:
-        self._task, self._submitted = task, time.monotonic()
+        self._task, self._since = task, time.monotonic()
         with contextlib.suppress(ConnectionError):  # `receive` will find the child dead
             self._link.send_bytes(cloudpickle.dumps(task))
 
@@ -74,8 +76,10 @@ class Slot:
         return reply
 
     def time_out(self) -> Reply | None:
+        if self._starts:
+            raise start_error(Failure(f"It was not ready after {START_TIMEOUT:g} s."))
         cause = f"Timed out: the trial ran for more than {self._trial_timeout:g} s and was ended."
-        return self._replace(Failure(cause, time.monotonic() - self._submitted))
+        return self._replace(Failure(cause, time.monotonic() - self._since))
 
     def kill(self) -> None:
         self._child.kill()
@@ -86,6 +90,7 @@ class Slot:
 
     def _spawn(self) -> None:
         self._starts += 1
+        self._since = time.monotonic()  # the start of the child, and later of its task
         self._link, far_end = Pipe()
         with far_end:
             descriptors = far_end.fileno(), self._parcel.fileno()
@@ -107,7 +112,7 @@ class Slot:
         return None if task is None else Reply(task, cause)
 
     def _cause_of_death(self) -> Failure:
-        seconds = time.monotonic() - self._submitted
+        seconds = time.monotonic() - self._since
         status = self._child.end(grace=5)
         if status >= 0:
             return Failure(f"The worker process exited with status {status}.", seconds)

@@ -5,6 +5,7 @@ import re
 import site
 import sys
 import sysconfig
+from collections.abc import Iterator
 from pathlib import Path
 
 import cloudpickle
@@ -30,7 +31,7 @@ def pickle_unimportable_modules_by_value() -> None:
 
 
 def sources_named_in(pickled: bytes) -> Sources:
-    """Return the uninstalled modules that a pickle names, and those that they name.
+    """Return the uninstalled modules that a pickle names, and those that they import.
 
     Going by names rather than by what is loaded also finds the imports inside a function's body.
     """
@@ -40,7 +41,7 @@ def sources_named_in(pickled: bytes) -> Sources:
     size = 0
     while wanted:
         module = wanted.pop()
-        for file in filter(Path.is_file, module.rglob("*.py") if module.is_dir() else [module]):
+        for file in _python_files(module):
             size += file.stat().st_size
             if size > MAX_SOURCE_BYTES:
                 raise InputError(
@@ -49,7 +50,8 @@ def sources_named_in(pickled: bytes) -> Sources:
                 )
             text = _text(file)
             sources.setdefault(str(module.parent), {})[str(file.relative_to(module.parent))] = text
-            wanted += [modules.pop(name) for name in modules.keys() & re.findall(r"\w+", text)]
+            imports = " ".join(line for line in text.splitlines() if "import" in line)
+            wanted += [modules.pop(name) for name in modules.keys() & re.findall(r"\w+", imports)]
     return sources
 
 
@@ -65,6 +67,16 @@ def make_importable(sources: Sources, scratch: Path) -> None:
         sys.path.insert(0, str(root))
 
 
+def _python_files(module: Path) -> Iterator[Path]:
+    if module.suffix == ".py" and module.is_file():
+        yield module
+    # No import reaches into ".git" or "python3.11", and a link may lead in a circle.
+    elif module.name.isidentifier() and module.is_dir():
+        for inner in module.glob("*"):
+            if not (inner.is_symlink() and inner.is_dir()):
+                yield from _python_files(inner)
+
+
 def _text(file: Path) -> str:
     return file.read_bytes().decode("latin-1")  # keeps every byte, whatever the file's encoding
 
@@ -74,6 +86,7 @@ def _uninstalled_modules() -> dict[str, Path]:
     for folder in (Path(entry).absolute() for entry in sys.path):
         if not str(folder).startswith(INSTALLED):
             packages = {file.parent for file in folder.glob("[!.]*/*.py")}
+            packages |= {path for path in folder.glob("*") if path.name in sys.modules and path.is_dir()}
             for path in [*packages, *folder.glob("*.py")]:
                 modules.setdefault(path.name.removesuffix(".py"), path)
     modules.pop("deap_hpo", None)  # each host has its own

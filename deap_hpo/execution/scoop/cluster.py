@@ -14,7 +14,7 @@ from typing import IO
 import cloudpickle
 
 from deap_hpo.errors import InputError, RunError
-from deap_hpo.execution.answers import Lost, is_last
+from deap_hpo.execution.answers import HostLost, is_last
 from deap_hpo.execution.executor import Reply
 from deap_hpo.execution.hosts import Host
 from deap_hpo.execution.parcel import parts_of
@@ -32,7 +32,7 @@ log = logging.getLogger("deap_hpo")
 
 
 class Cluster:
-    """An executor that answers `Lost` for the tasks of a host that went away. It takes the parcel over."""
+    """An executor that answers `HostLost` for a lost host's tasks. It takes the parcel over."""
 
     def __init__(self, parcel: IO[bytes], hosts: Sequence[Host], trial_timeout: float | None) -> None:
         self._parcel = parcel
@@ -106,7 +106,7 @@ class Cluster:
         for address, task_id in self._broker.keep_only(present):
             if task_id in self._running:
                 cause = f"The worker on {self._host_names.get(address, 'its host')} was lost."
-                self._replies.append(Reply(self._running.pop(task_id), Lost(cause)))
+                self._replies.append(Reply(self._running.pop(task_id), HostLost(cause)))
         self._host_names = present
 
     def _watch_hosts(self) -> None:

@@ -1,0 +1,1 @@
+"""Three hosts on one machine, and the benchmarks that run on them."""
