@@ -2,6 +2,7 @@
 
 import heapq
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -76,13 +77,14 @@ class History:
 
     def pareto(self) -> list[Trial]:
         """Return the trials that no other beats in every objective, best in the first one first."""
-        front: list[Trial] = []
-        for trial in sorted(self.scored(), key=rank):  # so only an earlier trial can dominate
-            # With two objectives, the front's last is its best in the second.
-            rivals = front[-1:] if len(trial.fitness) == 2 else reversed(front)
-            if not any(_dominates(other, trial) for other in rivals):
-                front.append(trial)
-        return front
+        trials = sorted(self.scored(), key=rank)  # so only an earlier trial can dominate
+        costs = np.array([trial.fitness for trial in trials]).T.copy()
+        unbeaten = np.ones(len(trials), bool)
+        for place in range(len(trials)):
+            if unbeaten[place]:
+                own, later = costs[:, place, None], costs[:, place:]
+                unbeaten[place:] &= (later < own).any(axis=0) | (later == own).all(axis=0)
+        return list(compress(trials, unbeaten))
 
     @property
     def objectives(self) -> list[Objective]:
@@ -103,9 +105,3 @@ class History:
 def rank(trial: Trial) -> tuple[bool, tuple[float, ...], int]:
     """Sort key: the best first, failures last, the earlier of two equals first."""
     return not trial.fitness, trial.fitness, trial.number
-
-
-def _dominates(one: Trial, other: Trial) -> bool:
-    return one.fitness != other.fitness and all(
-        a <= b for a, b in zip(one.fitness, other.fitness, strict=True)
-    )
