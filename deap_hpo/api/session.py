@@ -86,8 +86,9 @@ class Session:
                 if history and history.best:
                     refuse_changes(folder, history.facts.settings, self.settings)
                 store = stack.enter_context(RunFolder(folder))
-            if store.history.best is None and store.history.facts.settings != self.settings:
-                store.forget_trials()  # only failures, of code that has been mended since
+            stored = store.history
+            if not stored.trials or (stored.best is None and stored.facts.settings != self.settings):
+                store.forget_trials()  # nothing but failures, of code that has been mended since
             store.note(settings=self.settings, experiment=self.subject.experiment)
             try:
                 yield store

@@ -11,6 +11,7 @@ from deap_hpo import strategies
 from deap_hpo.api.options import SearchOptions, default_strategy
 from deap_hpo.api.session import Session, Subject
 from deap_hpo.datasets import load_dataset
+from deap_hpo.errors import unknown
 from deap_hpo.experiments.builders import NamedBuilder
 from deap_hpo.experiments.tables import merged
 from deap_hpo.models import default_family, family_arguments
@@ -64,6 +65,8 @@ class Experiment(TuneOptions):
     def make_strategy(self) -> BaseStrategy:
         if self.imports and self.imports not in sys.path:
             sys.path.insert(0, self.imports)
+        if stray := [key for key in self.strategies if key not in strategies.STRATEGIES and ":" not in key]:
+            raise unknown("strategy", stray[0], strategies.STRATEGIES)
         name = self._strategy_name()
         settings = merged(self.strategies.get(name, {}), self.strategy)
         return strategies.create(name, **{key: value for key, value in settings.items() if key != "name"})

@@ -12,6 +12,7 @@ from deap_hpo.trials import Config, Probe, Resolution, Task, last_line
 
 BUILDS_A_ROUND = 4
 MOST_ROUNDS = 50
+ROUNDS_FOR_A_NAME = 15  # before a name that no build has declared counts as a typo
 
 
 def discover(executor: Executor, seed: int, given: Sequence[Config], patterns: Iterable[str]) -> Space:
@@ -33,7 +34,7 @@ def discover(executor: Executor, seed: int, given: Sequence[Config], patterns: I
             space = space.grown(resolution.declared)
             built, error = built or resolution.error is None, error or resolution.error or ""
         unmatched = [pattern for pattern in patterns if not any(matches(name, pattern) for name in space)]
-        if built and space is before and not unmatched:
+        if built and space is before and (not unmatched or round_number >= ROUNDS_FOR_A_NAME):
             break
     if not built:
         raise RunError(

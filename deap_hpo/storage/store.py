@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from deap_hpo.history import Arrays, Generation, History
+from deap_hpo.history import Arrays, Facts, Generation, History
 from deap_hpo.trials import Logs, Trial
 
 
@@ -28,7 +28,7 @@ class Store:
     def forget_trials(self) -> None:
         """Go back to a run that has not begun."""
         facts = self.history.facts
-        self.history = History(replace(facts, space={}, state_space={}, objectives=[], seconds=0.0))
+        self.history = History(Facts(settings=facts.settings, experiment=facts.experiment))
 
     def resume_point(self, trial: Trial) -> tuple[Logs, bytes | None]:
         """Return the logs and the saved variables from which a stopped trial goes on."""
