@@ -41,10 +41,10 @@ def load(path: Path, task: str = "auto") -> Dataset:
 def read_inputs(path: Path, preprocessing: dict[str, Any]) -> np.ndarray:
     """Prepare the array x, or else x_test or the only array, as the training examples were."""
     arrays, shape = _read(path), tuple(preprocessing["shape"])
-    name = next((name for name in ("x", "x_test") if name in arrays), None)
-    if name is None and len(arrays) != 1:
+    names = [name for name in ("x", "x_test") if name in arrays]
+    if not names and len(arrays) != 1:
         raise InputError(f"{path} needs an array x. It has: {', '.join(arrays)}.")
-    name = name or next(iter(arrays))
+    name, *_ = names or arrays
     x = _numbers(path, name, arrays[name])
     if shape not in (x.shape[1:], (*x.shape[1:], 1)):
         raise InputError(f"The model takes examples shaped {shape}, and those of {path} are {x.shape[1:]}.")

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from deap_hpo.datasets.sheet import Sheet
 from deap_hpo.errors import InputError
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
+_SURVEYED = 500  # different cells of a column that decide how it is read
 _NO_NUMBER = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "none"})  # as text, these may be meant
 _DECORATION = str.maketrans("\N{MINUS SIGN}", "-", "$€£¥%")
 _SPACERS = " '\N{RIGHT SINGLE QUOTATION MARK}"
@@ -22,6 +24,7 @@ def _grammar(mark: str, grouping: str) -> re.Pattern[str]:
     return re.compile(rf"[+-]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?")
 
 
+_SIMPLE = {mark: re.compile(rf"-?[0-9]{{1,30}}(?:[{mark}][0-9]+)?") for mark in ".,"}
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _PLAIN = {".": str.maketrans("", "", "," + _SPACERS), ",": str.maketrans(",", ".", "." + _SPACERS)}
 
@@ -38,6 +41,8 @@ class Notation:
 
     def number(self, cell: str) -> float | None:
         """Return NaN for a gap, and None for text."""
+        if _SIMPLE[self.decimal].fullmatch(cell) and cell not in self.missing:  # nearly every cell, quickly
+            return float(cell.replace(",", "."))
         if self.is_missing(cell) or cell.lower() in _NO_NUMBER:
             return math.nan
         bare = unicodedata.normalize("NFKC", cell).translate(_DECORATION).strip()
@@ -48,7 +53,7 @@ class Notation:
 
     def holds_numbers(self, cells: Iterable[str]) -> bool:
         """Whether a column is numeric, perhaps but for a slip or two that `numbers` will name."""
-        values = [self.number(cell) for cell in set(cells)]
+        values = [self.number(cell) for cell in islice(dict.fromkeys(cells), _SURVEYED)]
         text, numbers = values.count(None), sum(value is not None and value == value for value in values)
         return numbers > 0 and (text == 0 or numbers >= max(20, 9 * text))
 
@@ -71,8 +76,8 @@ def decimal_mark(sheet: Sheet, names: Iterable[str], fallback: str | None = None
     point, comma = Notation("."), Notation(",")
     for name in names:
         cells = sheet.columns[name]
-        marked = [cell for cell in dict.fromkeys(cells) if "." in cell or "," in cell][:1000]
-        if not (marked and (point.holds_numbers(cells[:1000]) or comma.holds_numbers(cells[:1000]))):
+        marked = [cell for cell in dict.fromkeys(cells) if "." in cell or "," in cell][:_SURVEYED]
+        if not (marked and (point.holds_numbers(cells) or comma.holds_numbers(cells))):
             continue
         for cell in marked:
             as_point, as_comma = point.number(cell) is not None, comma.number(cell) is not None
@@ -84,6 +89,6 @@ def decimal_mark(sheet: Sheet, names: Iterable[str], fallback: str | None = None
     if doubt and not fallback:
         raise InputError(
             f"{doubt} may hold a decimal comma or a thousands separator. "
-            "Name the decimal mark with --set data_options.decimal=, or --set data_options.decimal=."
+            "Name the decimal mark with --set 'data_options.decimal=,' or --set 'data_options.decimal=.'"
         )
     return fallback or "."

@@ -89,7 +89,7 @@ def _read_all(files: Sequence[Path], shape: Sequence[int]) -> np.ndarray:
     pixels = np.empty((len(files), *shape), np.uint8)
     for row, file in enumerate(files):
         image = _open(file, at_least=4 * max(height, width)).convert("L" if channels == 1 else "RGB")
-        pixels[row] = np.reshape(image.resize((width, height), Image.Resampling.LANCZOS), shape)
+        pixels[row] = np.asarray(image.resize((width, height), Image.Resampling.LANCZOS)).reshape(shape)
     return pixels
 
 

@@ -12,11 +12,12 @@ from itertools import zip_longest
 from pathlib import Path
 
 import chardet
-import clevercsv
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 
 from deap_hpo.errors import InputError
 
-SEPARATORS = ",;\t|"
+DIALECTS = [SimpleDialect(separator, '"', "") for separator in ",;\t|"]
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 20_000
 
@@ -90,15 +91,11 @@ def _read_text(path: Path) -> str:
 def _read_rows(path: Path) -> dict[int, list[str]]:
     """Return the rows that hold anything, by number, without their trailing empty cells."""
     text = _read_text(path)
-    dialect = clevercsv.Detector().detect(text[:20_000], delimiters=SEPARATORS)
-    if dialect is None:
-        raise InputError(
-            f"It is unclear whether commas, semicolons, tabs or bars separate the cells of {path}."
-        )
-    lines = StringIO(text, newline="")
+    reader = csv.reader(
+        StringIO(text, newline=""), delimiter=_separator(text), skipinitialspace=True, strict=True
+    )
     rows, number = {}, 0
     try:
-        reader = csv.reader(lines, delimiter=dialect.delimiter or ",", skipinitialspace=True, strict=True)
         for number, row in enumerate(reader, 1):
             cells = [sys.intern(cell.strip()) for cell in row]  # equal cells then share their memory
             while cells and not cells[-1]:
@@ -108,6 +105,12 @@ def _read_rows(path: Path) -> dict[int, list[str]]:
     except csv.Error as error:
         raise InputError(f"{path}, row {number + 1} is not valid CSV ({error}). Check its quotes.") from None
     return rows
+
+
+def _separator(text: str) -> str:
+    """Return the separator that gives the most regular table."""
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(text[:20_000], DIALECTS)
+    return str(max(DIALECTS, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
 
 def _check_shape(path: Path, header: list[str], body: dict[int, list[str]]) -> None:

@@ -1,5 +1,6 @@
 import csv
 import json
+import random
 from io import StringIO
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from deap_hpo.datasets import load_dataset
 from deap_hpo.datasets.numerals import Notation
 from deap_hpo.datasets.prediction import decode, read_examples
+from deap_hpo.datasets.sheet import read_sheet
 from deap_hpo.errors import InputError
 
 HEADER = ["kind", "size", "place", "maker", "price"]
@@ -144,6 +146,17 @@ def test_options_settle_what_is_ambiguous(load):
 def test_accents_and_quotes_far_into_a_large_file_are_read(load):
     data = load("kind,size\n" + "plain,1\nsweet,2\n" * 20_000 + '"crème, fraîche",3\n' * 2)
     assert data.preprocessing["labels"] == ["crème, fraîche", "plain", "sweet"]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("count", [1, 5, 30])
+def test_punctuated_text_reads_back_as_written(tmp_path, separator, count):
+    words, draw = ["it's", "good,", "bad;", "|", '5"', "\\", "~", "'so'", "1.5", "a\nb"], random.Random(count)
+    rows = [["label", "free text", "n"]]
+    rows += [["a", " ".join(draw.choices(words, k=draw.randint(1, 9))), f"{row}"] for row in range(count)]
+    (tmp_path / "table.csv").write_text(text(rows, separator))
+    columns = read_sheet(tmp_path / "table.csv").columns
+    assert [(name, *cells) for name, cells in columns.items()] == list(zip(*rows, strict=True))
 
 
 def test_quantities_are_regressed_in_their_own_units(load):
