@@ -84,7 +84,7 @@ def _text(file: Path) -> str:
 def _uninstalled_modules() -> dict[str, Path]:
     modules: dict[str, Path] = {}
     for folder in (Path(entry).absolute() for entry in sys.path):
-        if not str(folder).startswith(INSTALLED):
+        if not str(folder).startswith(INSTALLED) and folder.name != "site-packages":  # say, from PYTHONPATH
             packages = {file.parent for file in folder.glob("[!.]*/*.py")}
             packages |= {path for path in folder.glob("*") if path.name in sys.modules and path.is_dir()}
             for path in [*packages, *folder.glob("*.py")]:

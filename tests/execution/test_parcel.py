@@ -31,3 +31,10 @@ def test_only_the_modules_that_the_function_leads_to_are_sent(tmp_path, monkeypa
     make_importable({str(tmp_path / "mine"): sent}, tmp_path / "scratch")
     assert sys.path[0] == str(tmp_path / "scratch/0")
     assert (tmp_path / "scratch/0/my_blocks/deep/conv.py").read_text() == "# é"
+
+
+def test_another_environments_packages_count_as_installed(tmp_path, monkeypatch):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/their_library.py").touch()
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    assert sources_named_in(b"their_library") == {}
