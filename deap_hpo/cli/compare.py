@@ -45,14 +45,24 @@ def compare(
         variant.make_strategy()  # a mistake in any is refused before the first run
 
     def search(strategy: str, **changes: Any) -> Run:
-        return variants[strategy].model_copy(update=changes).session(started=monotonic()).run()
+        return (
+            variants[strategy]
+            .model_copy(update=changes | {"retrain": None})
+            .session(started=monotonic())
+            .run()
+        )
 
     folder = base.out or _default_folder(base)
     budget = {"trials": base.trials or (None if base.time else _own_trials(base)), "time": base.time}
-    labelled = {name: name for name in names}
     try:
         table = api.compare(
-            search, strategies=labelled, seeds=seeds, seed=base.seed, out=folder, progress=True, **budget
+            search,
+            strategies={name: name for name in names},
+            seeds=seeds,
+            seed=base.seed,
+            out=folder,
+            progress=True,
+            **budget,
         )
     except KeyboardInterrupt:
         print("That resumes one run. For the whole comparison, repeat this command.", file=sys.stderr)

@@ -63,7 +63,8 @@ class Comparison:
     @property
     def terms(self) -> str:
         trials, seconds = self._budget.trials, self._budget.seconds
-        budget = " or ".join(filter(None, [trials and f"{trials:,} trials", seconds and duration(seconds)]))
+        limits = [f"{trials:,} trials" if trials else "", duration(seconds) if seconds else ""]
+        budget = " or ".join(filter(None, limits))
         better = "higher" if self._objective.direction == "max" else "lower"
         return f"The best {printable(self._objective.name)} of each run after {budget}; {better} is better."
 

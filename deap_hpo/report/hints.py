@@ -51,7 +51,7 @@ def _bounds(history: History, best: Trial) -> Iterator[str]:
         declared = history.facts.space.get(name)
         if not declared or (place := place_in_range(declared, value)) is None or EDGE < place < 1 - EDGE:
             continue
-        low, high = range_of(declared) or ()
+        low, high = range_of(declared) or (value, value)
         side, bound = ("upper", high) if place > 0.5 else ("lower", low)
         start = f"The best {printable(name)}, {number(value)}, is"
         if not low <= value <= high:

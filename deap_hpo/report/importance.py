@@ -5,9 +5,10 @@ worse the fit gets without it, less what any curve would gain by chance. Evoluti
 together, so judging each one alone would credit all of them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +24,10 @@ _RIDGE = 0.3
 class Importances:
     shares: dict[str, float]  # the largest first; they sum to 1
     explained: float  # how much of the ranks' variance the fit predicts, by generalised cross-validation
+    beyond_chance: bool
 
 
-def importances(space: dict, scored: Sequence[Trial]) -> Importances | None:
+def importances(space: Mapping[str, Any], scored: Sequence[Trial]) -> Importances | None:
     """Return None if there are too few trials, or their scores follow no parameter."""
     trials = scored[:: len(scored) // MOST_TRIALS + 1]
     varying = columns(space, trials)[:MOST_PARAMETERS]
@@ -52,7 +54,9 @@ def importances(space: dict, scored: Sequence[Trial]) -> Importances | None:
     if explained < LEAST_EXPLAINED or not (total := sum(gains.values())):
         return None
     ordered = sorted(gains, key=lambda name: -gains[name])
-    return Importances({name: gains[name] / total for name in ordered}, float(explained))
+    chance = 2 * np.sqrt(2 * freedoms.sum()) / spare  # two standard deviations of `explained` for pure noise
+    shares = {name: gains[name] / total for name in ordered}
+    return Importances(shares, float(explained), bool(explained > chance))
 
 
 def _centred_ranks(costs: Sequence[float]) -> np.ndarray:

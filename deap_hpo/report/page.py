@@ -17,7 +17,7 @@ from deap_hpo.report.wording import shortened
 from deap_hpo.trials import last_line
 
 REPORT = "report.html"
-MOST_CAUSES, LONGEST_CELL, LONGEST_TRACEBACK = 20, 500, 20_000
+MOST_CAUSES, MOST_ROWS, LONGEST_CELL, LONGEST_TRACEBACK = 20, 50_000, 500, 20_000
 _log = logging.getLogger("deap_hpo")
 
 
@@ -83,7 +83,7 @@ def _failures(history: History) -> list[dict[str, Any]]:
 
 def _table(history: History) -> dict[str, Any]:
     """Rows, the best first. Headings go by position, as a parameter may have any name."""
-    trials, objectives = sorted(history.trials.values(), key=rank), history.objectives
+    trials, objectives = sorted(history.trials.values(), key=rank)[:MOST_ROWS], history.objectives
     names = list(dict.fromkeys([*history.facts.space, *(name for trial in trials for name in trial.config)]))
     lead = objectives[0].name if objectives else "score"
     metrics = dict.fromkeys(name for trial in trials for name in trial.metrics if name != lead)

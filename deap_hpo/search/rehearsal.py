@@ -56,7 +56,7 @@ def rehearse(
         timed.append(glimpse := timer.train(by_size[place].config, epochs, GLIMPSE))
         if glimpse.fitness:
             seconds.append(timer.full_seconds(glimpse))
-        if seconds and sum(trial.seconds for trial in timed) > ENOUGH_TIMING:
+        if seconds and timer.spent > ENOUGH_TIMING:
             break
     return Rehearsal(space, builds, timed, seconds, start_seconds, max(executor.free_slots, 1))
 
@@ -68,18 +68,20 @@ def _random_builds(executor: Executor, space: Space, seed: int) -> list[Resoluti
     return [as_resolution(probe, answers[probe]) for probe in probes]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Timer:
     executor: Executor
     scoring: Scoring
     epochs: int
     seed: int
+    spent: float = 0.0
 
     def train(self, config: Config, epochs: int, seconds: float | None = None) -> Trial:
         objective = next(iter(self.scoring.objectives), None)
         job = Job(0, config, range(epochs), self.seed, objective, seconds_left=seconds)
         [(_, answer)] = last_replies(self.executor, [job])
         assert not isinstance(answer, Resolution)
+        self.spent += answer.seconds
         return self.scoring.judge(Trial(0, config, "failed", seconds=answer.seconds), answer)
 
     def full_seconds(self, glimpse: Trial) -> float:

@@ -53,7 +53,7 @@ def generations(history: History) -> Plot | None:
     mode = {"mode": "lines+markers" if len(shown) < 30 else "lines"}
     return Plot(
         "Generations",
-        "Where the population's best falls behind the best so far, a good individual was lost.",
+        "The best so far, against each population's best and median.",
         style.figure(
             (line(name, numbers, y, colour, dash=dash) | mode for name, (y, colour, dash) in series.items()),
             xaxis=style.counting_axis("generation", numbers[-1]),
@@ -95,8 +95,8 @@ def diversity(history: History) -> Plot | None:
 
 def record_holders(scored: Sequence[Trial]) -> list[Trial]:
     """Return the trials that were better than all before them."""
-    leaders = accumulate(scored, lambda leader, trial: min(leader, trial, key=rank))
-    return [trial for trial, leader in zip(scored, leaders, strict=True) if trial is leader]
+    records = accumulate(map(rank, scored), min)
+    return [trial for trial, record in zip(scored, records, strict=True) if rank(trial) == record]
 
 
 def _members(history: History, generation: Generation) -> list[Trial]:

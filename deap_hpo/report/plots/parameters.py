@@ -34,11 +34,11 @@ def importances(history: History) -> Plot | None:
     return Plot(
         "Importance",
         f"Each parameter's share of a fit that explains {found.explained:.0%} of how these trials rank. "
-        "Interactions are left out.",
+        + ("Interactions are left out." if found.beyond_chance else "Chance alone could explain as much."),
         style.figure(
             [bars],
             xaxis=style.axis(visible=False, range=[0, 1.15 * found.shares[names[0]]]),
-            yaxis=style.named_axis(names, range=[max(len(names), 5) - 0.4, -0.6], ticklabelstandoff=8),
+            yaxis=style.named_axis(names, range=[max(len(names), 7) - 0.4, -0.6], ticklabelstandoff=8),
             margin={"l": 56, "r": 16, "t": 12, "b": 12},
         ),
     )
@@ -98,8 +98,10 @@ def _panel(column: Column, trials: Sequence[Trial]) -> list[Json]:
 
 def _parameter_axis(column: Column) -> Json:
     if column.categories:
-        return style.named_axis(column.categories, title=column.name)
+        return style.named_axis(column.categories, longest=12, title=column.name)
     values = column.values[column.active]
-    few_whole = not column.log and (values % 1 == 0).all() and values.max() - values.min() < 8
+    if column.log:
+        return style.log_axis(column.name, values.min(), values.max(), showgrid=False)
+    few_whole = (values % 1 == 0).all() and values.max() - values.min() < 8
     title = f"{column.name} (length of its text)" if column.is_length else column.name
-    return style.axis(title, column.log, showgrid=False, **({"dtick": 1} if few_whole else {}))
+    return style.axis(title, showgrid=False, **({"dtick": 1} if few_whole else {}))

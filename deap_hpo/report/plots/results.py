@@ -42,7 +42,8 @@ def pareto(history: History) -> Plot | None:
         return None
     scored, whole_front = history.scored_in_order(), history.pareto()
     shown, front = thinned(scored, style.MOST_POINTS // (len(objectives) - 1)), thinned(whole_front, 500)
-    traces, layout = [], {}
+    traces: list[Json] = []
+    layout: Json = {}
     for index, objective in enumerate(objectives[1:], 1):
         # A cost is the score or its negative, so the cost of a cost is the score again.
         x = {trial.number: objective.cost(trial.fitness[index]) for trial in shown + front}

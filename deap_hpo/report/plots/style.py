@@ -40,24 +40,35 @@ def figure(traces: Iterable[Json], height: int = 320, **layout: Any) -> Json:
         "height": height,
         "margin": {"l": 56, "r": 16, "t": 28, "b": 44},
         "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": MUTED},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "font": {"color": INK}, "align": "left"},
     }
     return {"data": list(traces), "layout": shared | layout}
 
 
-def axis(title: str = "", log: bool = False, **more: Any) -> Json:
+def axis(title: str = "", **more: Any) -> Json:
     return {
         "title": {"text": label(title), "standoff": 8, "font": {"size": 12}},
-        "type": "log" if log else "linear",
+        "type": "linear",
         "gridcolor": GRID,
         "zeroline": False,
         "automargin": True,
         "exponentformat": "e",
-        **({"minorloglabels": "complete", "nticks": 6} if log else {}),
         **more,
     }
+
+
+def log_axis(title: str, low: float, high: float, **more: Any) -> Json:
+    """With a handful of round ticks; Plotly's own run into each other in a small panel."""
+    powers = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
+    for leads in (range(1, 10), (1, 2, 5), (1, 3), (1,)):
+        rounds = (float(f"{lead}e{power}") for power in powers for lead in leads)
+        if len(ticks := [tick for tick in rounds if low / 1.2 <= tick <= high * 1.2]) <= 6:
+            break
+    ticks = ticks[:: math.ceil(len(ticks) / 6) or 1]
+    marks: Json = {"tickvals": ticks, "ticktext": list(map(number, ticks))} if len(ticks) > 1 else {}
+    return axis(title, type="log", **marks, **more)
 
 
 def counting_axis(title: str, highest: float) -> Json:
@@ -68,15 +79,17 @@ def score_axis(objective: Objective, scores: Iterable[Any]) -> Json:
     """On a log scale where a few poor scores would squash all the good ones."""
     finite = [score for score in scores if score is not None and math.isfinite(score)]
     wide = bool(finite) and 0 < _LOG_FROM_RATIO * min(finite) < max(finite)
-    return axis(objective.name, log=wide and objective.direction == "min")
+    if wide and objective.direction == "min":
+        return log_axis(objective.name, min(finite), max(finite))
+    return axis(objective.name)
 
 
-def named_axis(names: Sequence[str], **more: Any) -> Json:
+def named_axis(names: Sequence[str], longest: int = 24, **more: Any) -> Json:
     """Names at 0, 1, 2 and so on. Plotly's own categories would take some for numbers or dates."""
-    ticks = thinned(list(enumerate(names)), 24)
+    ticks = thinned(list(enumerate(names)), 16)
     return axis(
         tickvals=[place for place, _ in ticks],
-        ticktext=[label(name, 24) for _, name in ticks],
+        ticktext=[label(name, longest) for _, name in ticks],
         showgrid=False,
         **{"range": [-0.6, len(names) - 0.4]} | more,
     )

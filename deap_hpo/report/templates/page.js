@@ -77,4 +77,4 @@ function runTable(section) {
 }
 
 document.querySelectorAll("#trials").forEach(runTable);
-drawPlots();
+document.addEventListener("DOMContentLoaded", drawPlots); // Plotly comes last, as it is slow to load
