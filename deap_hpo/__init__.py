@@ -10,12 +10,15 @@ from deap_hpo.objectives import Objective
 from deap_hpo.space.hp import HyperParameters
 from deap_hpo.space.parameters import Choice, Float, Int
 from deap_hpo.space.tree import Tree
+from deap_hpo.training.hypermodel import FailedTrialError, HyperModel
 from deap_hpo.trials import Job, Trial
 from deap_hpo.tuning import tune
 
 __all__ = [
     "Choice",
+    "FailedTrialError",
     "Float",
+    "HyperModel",
     "HyperParameters",
     "InputError",
     "Int",

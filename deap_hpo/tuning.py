@@ -1,26 +1,66 @@
 """`tune`: search a Keras model."""
 
+import inspect
+import json
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
 from time import monotonic
 from typing import Any
+
+import numpy as np
 
 from deap_hpo.api.identity import source_fingerprint
 from deap_hpo.api.options import SearchOptions
 from deap_hpo.api.run import Run
 from deap_hpo.api.session import Session, Subject
-from deap_hpo.datasets import Dataset, Split
-from deap_hpo.datasets.splitting import count_rows, hold_out
+from deap_hpo.datasets import Split
 from deap_hpo.errors import InputError
 from deap_hpo.search.fitness import Fitness
 from deap_hpo.search.scoring import Scoring
+from deap_hpo.seeds import derive_seed, seeded
+from deap_hpo.space.parameters import Parameter
+from deap_hpo.storage.weights import Weights
+from deap_hpo.training.declarations import declarations_of
+from deap_hpo.training.given_data import given_dataset
 from deap_hpo.training.problem import KerasProblem, TrainingRules
+from deap_hpo.training.streams import Stream, inherits, is_py_dataset
+from deap_hpo.trials import Trial
+
+_DEEPEST = 8  # levels of lists and attributes that a resume compares
+_SAMPLED_VALUES = 10_000
+_ONLY_WATCHING = ("CSVLogger", "ModelCheckpoint", "TensorBoard")  # their paths often hold the time of day
 
 
 class TuneOptions(TrainingRules, SearchOptions):
     """Both kinds of option at once, so that a typo is answered with the nearest of all."""
+
+
+class TunedRun(Run):
+    """It still has the user's code, so it can also return a model that Keras cannot load from a file."""
+
+    def __init__(self, run: Run, problem: KerasProblem) -> None:
+        super().__init__(run.history, run.folder)
+        self._problem = problem
+
+    def best_model(self, trial: Trial | None = None, **load_options: Any) -> Any:
+        try:
+            return super().best_model(trial, **load_options)
+        except InputError:
+            raise
+        except Exception:  # custom layers, a Lambda, a subclassed model
+            from deap_hpo.training.loading import restored
+
+            trial = trial or self.best
+            assert trial is not None and self.folder is not None
+            weights = Weights(self.folder)
+            path = weights.best_model if trial == self.best else weights.model_path(trial)
+            with seeded():
+                return restored(
+                    self._problem, trial.config, path.read_bytes(), self._problem.data.validation
+                )[0]
 
 
 def tune(
@@ -36,54 +76,105 @@ def tune(
     max_parameters: int | None = None,
     fitness: str | Fitness | None = None,
     space: Mapping[str, Any] | None = None,
+    hyperparameters: Any = None,
+    tune_new_entries: bool = True,
+    validation_split: float = 0.2,
+    sample_weight: Any = None,
+    class_weight: Mapping[int, float] | None = None,
+    callbacks: Sequence[Any] = (),
+    fit_options: Mapping[str, Any] | None = None,
     **search: Any,
 ) -> Run:
     """Find a good network among those that `build_model(hp)` can build.
 
-    `space` replaces ranges that the function declares. `search` takes the fields of `SearchOptions`
+    `space` replaces ranges that the function declares; `hyperparameters` declares some ahead of it.
+    `fit_options` go to `model.fit`, or to a HyperModel's `fit`. `search` takes the fields of `SearchOptions`
     and of `TrainingRules`. With no `out`, the run gets a fresh folder under `runs/`.
     """
     started = monotonic()
+    if inspect.isclass(build_model):
+        raise InputError(f"tune takes an instance: {build_model.__name__}(), not the class.")
     if not callable(getattr(build_model, "build", build_model)):
         raise InputError(f"tune takes a function of hp that returns a compiled model, not {build_model!r}.")
     given = {"epochs": epochs, "batch_size": batch_size, "max_parameters": max_parameters, "progress": True}
     options = TuneOptions(**given | search)
-    data = _dataset(Split(x, y), validation_data, test_data)
-    problem = KerasProblem(build_model, data, TrainingRules.within(dict(options)), space or {})
-    subject = keras_subject(problem, {"source": source_fingerprint(build_model)}, Scoring(objective, fitness))
+    problem = KerasProblem(
+        build_model,
+        given_dataset(
+            Split(x, y, sample_weight), validation_data, test_data, validation_split, options.folds
+        ),
+        TrainingRules.within(dict(options)),
+        space or {},
+        _for_fit(fit_options or {}, class_weight, callbacks),
+        declarations_of(hyperparameters),
+        tune_new_entries,
+    )
+    model = {"source": source_fingerprint(build_model)}
+    if hasattr(build_model, "build"):
+        model["attributes"] = json.dumps(_attributes(build_model))
+    subject = keras_subject(problem, model, Scoring(objective, fitness))
     options.out = options.out or Path("runs", f"tune-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
-    return Session(subject, options, started).run()
+    return TunedRun(Session(subject, options, started).run(), problem)
 
 
 def keras_subject(problem: KerasProblem, model: Mapping[str, str], scoring: Scoring) -> Subject:
     """`model` names the code that builds the networks, so that a change to it is noticed."""
+    splits = problem.data.train, problem.data.validation, problem.data.test
     settings = {
         "model": model,
         "data": problem.data.fingerprint(),
         "preprocessing": problem.data.preprocessing,
         "training": problem.rules.model_dump(mode="json"),
-        "space": {name: _describe(override) for name, override in problem.overrides.items()},
+        "space": {name: _override(override) for name, override in problem.overrides.items()},
+        # Lists are compared whole, so that an entry added or dropped is a change too.
+        "fit": _describe(problem.fit_options),
+        "hyperparameters": _describe([problem.declared, problem.tune_new_entries]),
+        "streams": _describe([split.x.identity for split in splits if split and isinstance(split.x, Stream)]),
     }
     has_test_set = problem.data.test is not None
     return Subject(problem, settings, scoring, None, problem.overrides, problem.rules.epochs, has_test_set)
 
 
-def _describe(override: Any) -> Any:
+def _override(override: Any) -> Any:
     return override.describe() if hasattr(override, "describe") else override
 
 
-def _dataset(train: Split, validation_data: Any, test_data: Any) -> Dataset:
-    validation, test = _split("validation_data", validation_data), _split("test_data", test_data)
-    count_rows(train)
-    if validation is None:
-        train, validation = hold_out(train)
-    return Dataset(train, validation, test)
+def _for_fit(options: Mapping[str, Any], class_weight: Any, callbacks: Sequence[Any]) -> dict[str, Any]:
+    own = {"x", "y", "epochs", "batch_size", "validation_data", "validation_split", "sample_weight"}
+    if taken := sorted(options.keys() & {*own, "class_weight", "callbacks"}):
+        raise InputError(f"Give {taken[0]} to tune itself, not among fit_options.")
+    if not isinstance(callbacks, list | tuple) or not all(inherits(each, "Callback") for each in callbacks):
+        raise InputError(f"callbacks is a list of Keras callbacks, not {callbacks!r}.")
+    given = {"class_weight": class_weight, "callbacks": list(callbacks)}
+    return {name: value for name, value in given.items() if value} | dict(options)
 
 
-def _split(name: str, data: Any) -> Split | None:
-    if data is None:
-        return None
-    if not isinstance(data, tuple | list) or not 1 <= len(data) <= 3:
-        raise InputError(f"{name} is a tuple (x, y) or (x, y, sample_weight).")
-    count_rows(split := Split(*data))
-    return split
+def _describe(thing: Any, depth: int = _DEEPEST) -> Any:
+    """Return JSON that changes when the thing does, and is the same in every process."""
+    if thing is None or isinstance(thing, str | int | bool):
+        return thing
+    if isinstance(thing, float | PurePath | np.generic):
+        return str(thing)  # JSON has no infinity
+    if isinstance(thing, np.ndarray):
+        sample = thing.flat[:: thing.size // _SAMPLED_VALUES + 1]  # it may be larger than memory
+        return [list(thing.shape), derive_seed(repr(sample.tolist()))]
+    if isinstance(thing, Parameter):
+        return thing.describe()
+    if inspect.isroutine(thing) or isinstance(thing, partial):
+        return source_fingerprint(thing)
+    if depth and isinstance(thing, Mapping):
+        return [[str(key), _describe(thing[key], depth - 1)] for key in sorted(thing, key=str)]
+    if depth and isinstance(thing, list | tuple):
+        return [_describe(item, depth - 1) for item in thing if type(item).__name__ not in _ONLY_WATCHING]
+    if depth and (inherits(thing, "Callback") or is_py_dataset(thing)):
+        from_keras = type(thing).__module__.startswith("keras.")  # an upgrade is no change
+        return [
+            type(thing).__name__ if from_keras else source_fingerprint(thing),
+            _attributes(thing, depth - 1),
+        ]
+    return type(thing).__name__
+
+
+def _attributes(thing: Any, depth: int = _DEEPEST) -> Any:
+    public = {name: value for name, value in vars(thing).items() if name[0] != "_" and name != "build"}
+    return _describe(public, depth)

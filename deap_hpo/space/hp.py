@@ -1,9 +1,10 @@
 """The `hp` object that `build_model` receives, with the calls that KerasTuner users know."""
 
+import copy
 import random
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, Self
 
 from deap_hpo.errors import InputError
 from deap_hpo.seeds import derive_seed
@@ -11,6 +12,12 @@ from deap_hpo.space import parameters, tree
 from deap_hpo.space.overrides import overridden
 from deap_hpo.space.parameters import Parameter
 from deap_hpo.trials import Config
+
+
+class Declaration(NamedTuple):
+    name: str  # with its name scopes
+    parameter: Parameter
+    conditions: tuple[tuple[str, Any], ...] = ()  # each parent, and its values that make this one active
 
 
 class HyperParameters:
@@ -30,6 +37,9 @@ class HyperParameters:
     ) -> None:
         self.values: Config = {}  # the active parameters
         self.declared: dict[str, Parameter] = {}
+        self.declarations: list[Declaration] = []  # in order, so that `adopt` can repeat them
+        self._conditions: tuple[tuple[str, Any], ...] = ()
+        self._adopted: set[str] = set()
         self._genome = genome or {}
         self._space = space or {}
         self._overrides = overrides or {}
@@ -49,7 +59,7 @@ class HyperParameters:
         parent_values: Any = None,
     ) -> Any:
         with _naming(name):
-            parameter = parameters.Int(min_value, max_value, _is_log(sampling), 1 if step is None else step)
+            parameter = parameters.Int(min_value, max_value, *_scale(sampling, step, no_step=1))
         return self.declare(name, parameter, default, parent_name, parent_values)
 
     def Float(
@@ -64,7 +74,7 @@ class HyperParameters:
         parent_values: Any = None,
     ) -> Any:
         with _naming(name):
-            parameter = parameters.Float(min_value, max_value, _is_log(sampling), step)
+            parameter = parameters.Float(min_value, max_value, *_scale(sampling, step, no_step=None))
         return self.declare(name, parameter, default, parent_name, parent_values)
 
     def Choice(
@@ -113,7 +123,8 @@ class HyperParameters:
             with self.conditional_scope(parent_name, parent_values):
                 return self.declare(name, parameter, default)
         name = self._prefix + name
-        if name not in self.values:
+        if name not in self.values and (self._active or name not in self._adopted):
+            self.declarations.append(Declaration(name, parameter, self._conditions))
             parameter = overridden(name, parameter, self._overrides)
             self.declared[name] = self.declared.get(name, parameter).widened(parameter)
             if self._active:
@@ -135,12 +146,13 @@ class HyperParameters:
         if parent not in self.declared:
             raise InputError(f"The parent of a conditional scope, {parent!r}, must be declared before it.")
         allowed = parent_values if isinstance(parent_values, list | tuple) else [parent_values]
-        outer = self._active
-        self._active = outer and parent in self.values and self.values[parent] in allowed
+        outer = self._active, self._conditions
+        self._active = self._active and parent in self.values and self.values[parent] in allowed
+        self._conditions += ((parent, list(allowed)),)
         try:
             yield
         finally:
-            self._active = outer
+            self._active, self._conditions = outer
 
     def get(self, name: str) -> Any:
         name = self._prefix + name
@@ -152,6 +164,24 @@ class HyperParameters:
 
     def __contains__(self, name: str) -> bool:
         return self._prefix + name in self.values
+
+    is_active = __contains__
+
+    def adopt(self, declarations: Iterable[Declaration]) -> None:
+        """Declare a space ahead of the model's code. Its ranges win, as the first declaration always does."""
+        for name, parameter, conditions in declarations:
+            with ExitStack() as scopes:
+                for parent, values in conditions:
+                    scopes.enter_context(self.conditional_scope(parent, values))
+                self.declare(name, parameter)
+        self._adopted = set(self.declared)
+
+    def copy(self) -> Self:
+        """Return one with the values so far. What is declared on it takes its default and is not searched."""
+        twin = copy.copy(self)
+        twin.values, twin.declared, twin.declarations = dict(self.values), dict(self.declared), []
+        twin._genome, twin._seed = {}, None
+        return twin
 
     def _value(self, name: str, parameter: Parameter, default: Any) -> Any:
         if name in self._genome:
@@ -176,7 +206,8 @@ def _naming(name: str) -> Iterator[None]:
         raise ValueError(f"Parameter {name!r}: {error}") from None
 
 
-def _is_log(sampling: str | None) -> bool:
-    if sampling not in (None, "linear", "log"):
-        raise InputError(f"sampling is 'linear' or 'log', not {sampling!r}.")
-    return sampling == "log"
+def _scale(sampling: str | None, step: Any, no_step: int | None) -> tuple[bool, Any]:
+    """Return `log` and `step`. A "reverse_log" range is searched on a linear scale."""
+    if sampling not in (None, "linear", "log", "reverse_log"):
+        raise InputError(f"sampling is 'linear', 'log' or 'reverse_log', not {sampling!r}.")
+    return sampling == "log", no_step if step is None or sampling == "reverse_log" else step

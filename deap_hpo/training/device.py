@@ -9,19 +9,22 @@ import numpy as np
 
 from deap_hpo.datasets.dataset import Split
 from deap_hpo.training.backends import backend, silenced
-from deap_hpo.training.epochs import Rows
+from deap_hpo.training.epochs import Residents
+from deap_hpo.training.shapes import build_for_training
 
 
 def check_device() -> None:
     """Train a tiny model as real ones are trained, so that a broken device fails here and not in a trial."""
     with silenced():
-        rows = Rows(Split(np.ones((2, 1)), np.ones((2, 1))))
+        split = Split(np.ones((2, 1)), np.ones((2, 1)))
         model = keras.Sequential(
             [keras.Input([1]), keras.layers.Dense(1, use_bias=False, kernel_initializer="zeros")]
         )
         model.compile("sgd", "mse")
-        model._symbolic_build(data_batch=rows.first)
-        backend.Steps(model, rows.data, training=True, epochs=1)(np.array([[0]]), np.array([1]))
+        build_for_training(model, split)
+        # So many epochs that XLA is used, and is checked too.
+        steps = backend.Steps(model, Residents().of(split), training=True, batch_size=1, epochs=10**12)
+        steps(np.array([[0]]), np.array([1]))
     if _gpu_is_visible() and not backend.has_gpu():
         warnings.warn(
             f"There is a GPU, but {keras.backend.backend()} cannot use it, so training runs on the CPU. "

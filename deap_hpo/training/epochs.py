@@ -1,50 +1,67 @@
-"""One epoch of training and validation, in a compiled call over data that stays on the device."""
+"""One epoch of training and validation, in compiled calls over data that stays on the device."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import keras
 import numpy as np
+from keras.src.trainers.data_adapters.data_adapter_utils import class_weight_to_sample_weights
 
-from deap_hpo.datasets.dataset import Split
+from deap_hpo.datasets.dataset import Split, arrays_in
+from deap_hpo.datasets.splitting import count_rows
+from deap_hpo.errors import InputError
 from deap_hpo.seeds import derive_seed
 from deap_hpo.training.backends import backend
+from deap_hpo.training.fit_call import FitCall
 
 
-class Rows:
-    """A split on the device, in the types that `fit` would give it."""
+class Residents:
+    """The search's arrays, put on the device once. Others, which a `fit` has made, go there for one trial."""
 
-    def __init__(self, split: Split) -> None:
-        arrays = keras.tree.map_structure(_as_fit_would, keras.utils.pack_x_y_sample_weight(*split))
-        self.count = len(keras.tree.flatten(arrays)[0])
-        self.first = keras.tree.map_structure(lambda array: array[:1].copy(), arrays)
-        self.data = keras.tree.map_structure(backend.resident, arrays)
+    def __init__(self, splits: Iterable[Split] = ()) -> None:
+        arrays = (array for split in splits for part in split for array in arrays_in(part))
+        self._known = {
+            id(array): (array, _on_device(array)) for array in arrays if isinstance(array, np.ndarray)
+        }
+
+    def of(self, split: Split) -> Any:
+        return keras.tree.map_structure(
+            lambda array: self._known[id(array)][1] if id(array) in self._known else _on_device(array),
+            keras.utils.pack_x_y_sample_weight(*split),
+        )
 
 
 class CompiledEpochs:
-    def __init__(
-        self, model: keras.Model, train: Rows, validation: Rows, batch_size: int, seed: int, epochs: int
-    ) -> None:
-        self._model, self._train, self._validation = model, train, validation
-        self._batch_size, self._seed = batch_size, seed
-        self._train_steps = backend.Steps(model, train.data, training=True, epochs=epochs)
-        self._test_steps = backend.Steps(model, validation.data, training=False, epochs=epochs)
+    def __init__(self, model: keras.Model, call: FitCall, residents: Residents, seed: int) -> None:
+        assert call.validation is not None
+        self._model, self._call, self._seed = model, call, seed
+        train = _weighted_by_class(call.train, call.options.get("class_weight"))
+        self._train_steps = backend.Steps(model, residents.of(train), True, call.batch_size, call.epochs)
+        self._test_steps = backend.Steps(
+            model, residents.of(call.validation), False, call.validation_batch_size, call.epochs
+        )
+        self._validation_rows = np.arange(count_rows(call.validation))
 
     def run(self, epoch: int) -> dict[str, float]:
         """Return the logs that `fit` would give for this epoch."""
-        logs = self._pass(self._train_steps, shuffled(self._train.count, self._seed, epoch))
-        validation = self._pass(self._test_steps, np.arange(self._validation.count))
+        call = self._call
+        logs = self._pass(self._train_steps, row_order(call, self._seed, epoch), call.batch_size)
+        validation = self._pass(self._test_steps, self._validation_rows, call.validation_batch_size)
         return logs | {f"val_{name}": value for name, value in validation.items()}
 
-    def _pass(self, steps: Any, order: np.ndarray) -> dict[str, float]:
-        cut = (len(order) - 1) // self._batch_size * self._batch_size
+    def _pass(self, steps: Any, order: np.ndarray, batch_size: int) -> dict[str, float]:
+        cut = (len(order) - 1) // batch_size * batch_size
         self._model.reset_metrics()
-        logs = steps(order[:cut].reshape(-1, self._batch_size), order[cut:])
+        logs = steps(order[:cut].reshape(-1, batch_size), order[cut:])
         return as_numbers(self._model._get_metrics_result_or_logs(logs))
 
 
-def shuffled(count: int, seed: int, epoch: int) -> np.ndarray:
-    """The order of the rows follows from the epoch, so a paused training need not remember it."""
-    return np.random.default_rng(derive_seed(seed, "shuffle", epoch)).permutation(count)
+def row_order(call: FitCall, seed: int, epoch: int) -> np.ndarray:
+    """It follows from the epoch, so a paused training need not remember it."""
+    rows = np.arange(count_rows(call.train))
+    return (
+        np.random.default_rng(derive_seed(seed, "shuffle", epoch)).permutation(rows) if call.shuffle else rows
+    )
 
 
 def as_numbers(logs: dict[str, Any]) -> dict[str, float]:
@@ -52,6 +69,14 @@ def as_numbers(logs: dict[str, Any]) -> dict[str, float]:
     return {name: float(np.mean(value)) for name, value in logs.items()}
 
 
-def _as_fit_would(array: Any) -> np.ndarray:
-    array = np.asarray(array)
-    return array.astype(keras.config.floatx(), copy=False) if array.dtype.kind == "f" else array
+def _weighted_by_class(split: Split, class_weight: Any) -> Split:
+    if class_weight is None:
+        return split
+    if split.sample_weight is not None or not isinstance(split.y, np.ndarray):
+        raise InputError("class_weight is for a model with one output, and cannot go with sample_weight.")
+    return split._replace(sample_weight=class_weight_to_sample_weights(split.y, class_weight))
+
+
+def _on_device(array: np.ndarray) -> Any:
+    floats = array.dtype.kind == "f"
+    return backend.resident(array.astype(keras.config.floatx(), copy=False) if floats else array)

@@ -1,12 +1,13 @@
 """What to train and on which data. The driver builds this, so nothing here imports Keras."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
 from deap_hpo.datasets.dataset import Dataset
+from deap_hpo.space.hp import Declaration
 from deap_hpo.trials import Answer, Task
 from deap_hpo.validation import Settings
 
@@ -21,6 +22,8 @@ class TrainingRules(Settings):
     patience: PositiveInt | None = None  # end after this many epochs without a better loss
     plateau_patience: PositiveInt | None = None  # lower the learning rate after this many
     plateau_factor: float = Field(0.2, gt=0, lt=1)
+    folds: int | None = Field(None, ge=2, le=100)  # cross-validate over the training and validation rows
+    repeats: int = Field(1, ge=1, le=100)  # train from this many seeds, and average
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,21 @@ class KerasProblem:
     data: Dataset
     rules: TrainingRules = field(default_factory=TrainingRules)
     overrides: Mapping[str, Any] = field(default_factory=dict)  # ranges that replace the declared ones
+    fit_options: Mapping[str, Any] = field(default_factory=dict)  # for `fit`: callbacks, class_weight, ...
+    declared: Sequence[Declaration] = ()  # a space that was declared before the model's code runs
+    tune_new_entries: bool = True  # False: parameters that are not among `declared` keep their defaults
 
     def start(self) -> Callable[[Task], Iterator[Answer]]:
         from deap_hpo.training.trainer import Trainer
 
         return Trainer(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickling the user's code imports Keras, so the backend is set up before the fields arrive."""
+        return _blank_problem, (), vars(self)
+
+
+def _blank_problem() -> KerasProblem:
+    import deap_hpo.training.backends  # noqa: F401
+
+    return object.__new__(KerasProblem)

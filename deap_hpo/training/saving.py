@@ -1,14 +1,15 @@
-"""A model, or a paused training, as bytes that can travel to another host. No pickle is involved."""
+"""Models and arrays as bytes that can travel to another host. No pickle is involved."""
 
 import io
 import tempfile
-from collections.abc import Iterator
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import keras
 import numpy as np
-from keras.src.random.seed_generator import global_seed_generator
 
 Weights = list[np.ndarray]
 
@@ -18,35 +19,42 @@ def model_file(model: keras.Model, weights: Weights) -> bytes:
     current = model.get_weights()
     model.set_weights(weights)
     with _scratch_file() as path:
-        model.save(path)
+        try:
+            model.save(path)
+        except Exception as error:
+            _save_weights_alone(model, path)
+            warnings.warn(
+                f"Keras cannot save {type(model).__name__}, so only its weights are kept; `run.best_model()` "
+                f"builds it again. The cause: {str(error).strip().splitlines()[:1]}",
+                stacklevel=1,
+            )
         model.set_weights(current)
         return path.read_bytes()
 
 
 def load_weights(model: keras.Model, file: bytes) -> None:
-    with _scratch_file() as path:
+    with _scratch_file() as path, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Skipping variable loading for optimizer")
         path.write_bytes(file)
         model.load_weights(path)
 
 
-def pack_state(model: keras.Model, best: Weights) -> bytes:
+def pack(arrays: Iterable[np.ndarray]) -> bytes:
     file = io.BytesIO()
-    np.savez(file, *(variable.numpy() for variable in _variables(model)), *best)
+    np.savez(file, *arrays)
     return file.getvalue()
 
 
-def restore_state(model: keras.Model, state: bytes) -> Weights:
-    """Put a model back where `pack_state` found it, and return the best weights up to then."""
-    arrays = list(np.load(io.BytesIO(state)).values())
-    variables = _variables(model)
-    for variable, array in zip(variables, arrays[: len(variables)], strict=True):
-        variable.assign(array)
-    return arrays[len(variables) :]
+def unpack(packed: bytes) -> list[np.ndarray]:
+    return list(np.load(io.BytesIO(packed)).values())
 
 
-def _variables(model: keras.Model) -> list[keras.Variable]:
-    """More than the weights: dropout's seeds and the optimizer's moments decide the next step too."""
-    return [*model.variables, *model.optimizer.variables, global_seed_generator().state]
+def _save_weights_alone(model: keras.Model, path: Path) -> None:
+    """An archive without the architecture, which `model.load_weights` reads all the same."""
+    weights = path.with_name("model.weights.h5")
+    model.save_weights(weights)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.write(weights, weights.name)
 
 
 @contextmanager

@@ -1,52 +1,67 @@
 """Answers a worker's tasks: probes, jobs and the final test."""
 
-import gc
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-
-from deap_hpo.training import backends  # isort: split
-import keras
-
+from deap_hpo.datasets.dataset import Split, arrays_in
+from deap_hpo.datasets.folds import folds_of
 from deap_hpo.errors import InputError
-from deap_hpo.seeds import seeded
+from deap_hpo.seeds import derive_seed, seeded
 from deap_hpo.space.hp import HyperParameters
-from deap_hpo.training import saving
+from deap_hpo.training.backends import backend  # first, as it loads Keras quietly
 from deap_hpo.training.device import check_device
-from deap_hpo.training.epochs import CompiledEpochs, Rows, as_numbers
+from deap_hpo.training.epochs import Residents, as_numbers
+from deap_hpo.training.learner import Learner
+from deap_hpo.training.loading import restored
+from deap_hpo.training.own_fit import result_of, run_own_fit
 from deap_hpo.training.problem import KerasProblem
+from deap_hpo.training.recipe import Recipe
+from deap_hpo.training.shapes import build_layers, count_parameters
+from deap_hpo.training.streams import is_batched
 from deap_hpo.training.training import Training
-from deap_hpo.trials import Answer, FinalTest, Job, Probe, Resolution, Result, Task
+from deap_hpo.trials import Answer, Config, FinalTest, Job, Probe, Resolution, Result, Task
 
 
 class Trainer:
     def __init__(self, problem: KerasProblem) -> None:
         self._problem = problem
-        with seeded():
+        with seeded(), backend.leaving_nothing_behind():
             check_device()
-        self._train, self._validation = Rows(problem.data.train), Rows(problem.data.validation)
+        data, folds = problem.data, problem.rules.folds
+        self._folds = folds_of(data, folds) if folds else [(data.train, data.validation)]
+        self._residents = Residents(split for fold in self._folds for split in fold)
 
     def __call__(self, task: Task) -> Iterator[Answer]:
+        with backend.leaving_nothing_behind():
+            for answer in self._answers(task):
+                if isinstance(answer, Result) and answer.interim:
+                    yield answer
+        yield answer  # only now, since a caller that has its last answer may never come back
+
+    def _answers(self, task: Task) -> Iterable[Answer]:
         match task:
             case Probe():
-                yield self._probe(task)
+                return [self._probe(task)]
             case Job():
-                yield from self._run(task)
+                return self._run(task)
             case FinalTest():
-                yield self._test(task)
+                return [self._test(task)]
 
     def _probe(self, probe: Probe) -> Resolution:
         problem = self._problem
         hp = HyperParameters(probe.genome, space=probe.space, overrides=problem.overrides, seed=probe.seed)
         try:
             with seeded(probe.seed):
-                size = self._build(hp, probe.seed).count_params()
+                recipe = Recipe(problem, hp, probe.seed)
+                if call := recipe.rehearse(*self._folds[0]).call:
+                    build_layers(recipe.model, call.train)
         except InputError:
             raise
         except Exception:
             return Resolution(hp.values, hp.declared, error=traceback.format_exc())
-        limit = problem.rules.max_parameters
+        size, limit = count_parameters(recipe.model), problem.rules.max_parameters
         if limit is not None and size > limit:
             error = f"The model has {size:,} parameters, and max_parameters is {limit:,}."
             return Resolution(hp.values, hp.declared, size, error)
@@ -54,40 +69,45 @@ class Trainer:
 
     def _run(self, job: Job) -> Iterator[Result]:
         started, rules = time.monotonic(), self._problem.rules
-        with seeded(job.seed):
-            model = self._build(HyperParameters(job.config, overrides=self._problem.overrides), job.seed)
-            model._symbolic_build(data_batch=self._train.first)  # as `fit` does: metrics, loss, optimizer
-            saving.global_seed_generator()
-            epochs = CompiledEpochs(
-                model, self._train, self._validation, rules.batch_size, job.seed, rules.epochs
-            )
-            training = Training(job, rules, model, epochs, started)
-        yield from training.results()
+        learners, outcomes = [], []
+        for number, (train, validation) in enumerate(self._folds * rules.repeats):
+            seed = derive_seed(job.seed, number)
+            with seeded(seed):
+                recipe = Recipe(self._problem, self._hp(job.config), seed)
+                rehearsal = recipe.rehearse(train, validation)
+                if rehearsal.call and rehearsal.only_calls_fit:
+                    learners.append(Learner(recipe.model, rehearsal.call, self._residents, seed))
+                    continue
+                hp = self._hp(job.config)
+                recipe = Recipe(self._problem, hp, seed)  # the rehearsal may have changed the model
+                outcomes.append(run_own_fit(recipe, train, validation, job.objective))
+            if late := [name for name in hp.values if name not in job.config]:
+                raise InputError(
+                    f"Declare {late[0]!r} before the first training step, or it cannot be searched."
+                )
+        if outcomes:
+            yield replace(result_of(outcomes), seconds=time.monotonic() - started)
+        else:
+            yield from Training(job, rules, learners, started).results()
 
     def _test(self, task: FinalTest) -> Result:
         started, test = time.monotonic(), self._problem.data.test
         if test is None:
             return Result()
         with seeded():
-            model = self._build(HyperParameters(task.config, overrides=self._problem.overrides), 0)
-            model._symbolic_build(data_batch=self._train.first)
-            saving.load_weights(model, task.model)
-            batch_size = self._problem.rules.batch_size
-            logs = model.evaluate(test.x, test.y, batch_size, 0, test.sample_weight, return_dict=True)
-        logs = {f"test_{name}": [value] for name, value in as_numbers(logs).items()}
-        return Result(logs, seconds=time.monotonic() - started)
+            # The test set takes the validation set's place, so that the user's `fit` prepares it alike.
+            model, call = restored(self._problem, task.config, task.model, test)
+            if call is None or call.validation is None or not _stands_for(call.validation, test):
+                raise InputError("This fit does not hand validation_data to model.fit, so test it yourself.")
+            x, y, sample_weight = call.validation
+            batch_size = None if is_batched(x) else call.validation_batch_size
+            logs = model.evaluate(x, y, batch_size, verbose=0, sample_weight=sample_weight, return_dict=True)
+        curves = {f"test_{name}": [value] for name, value in as_numbers(logs).items()}
+        return Result(curves, seconds=time.monotonic() - started)
 
-    def _build(self, hp: HyperParameters, seed: int) -> keras.Model:
-        keras.utils.clear_session(free_memory=False)  # or the second model's "auc" would be "auc_1"
-        gc.collect()
-        keras.utils.set_random_seed(seed)
-        build = self._problem.build_model
-        model = getattr(build, "build", build)(hp)
-        if not isinstance(model, keras.Model):
-            raise InputError(f"build_model must return a Keras model, not {model!r}.")
-        if not model.compiled:
-            raise InputError("build_model must call model.compile(...) before it returns the model.")
-        if not all(layer.built for layer in model._flatten_layers()):
-            x, _, _ = keras.utils.unpack_x_y_sample_weight(self._train.first)
-            model(keras.tree.map_structure(lambda a: keras.KerasTensor((None, *a.shape[1:]), a.dtype), x))
-        return model
+    def _hp(self, config: Config) -> HyperParameters:
+        return HyperParameters(config, overrides=self._problem.overrides)
+
+
+def _stands_for(prepared: Split, test: Split) -> bool:
+    return is_batched(prepared.x) or len(arrays_in(prepared.x)[0]) == len(arrays_in(test.x)[0])

@@ -25,6 +25,10 @@ def resident(array: np.ndarray) -> Any:
     return jax.device_put(array)
 
 
+def seed(value: int) -> None:
+    """JAX has no generator of its own."""
+
+
 def can_compile(model: keras.Model) -> bool:
     return bool(model.jit_compile) and not model.run_eagerly
 
@@ -38,9 +42,9 @@ def leaving_nothing_behind() -> Iterator[None]:
 
 
 class Steps:
-    """The train or test step of one model on one split. JAX always compiles, however few the epochs."""
+    """The train or test step of one model on one split. JAX compiles it whatever the sizes."""
 
-    def __init__(self, model: keras.Model, data: Any, training: bool, epochs: int) -> None:
+    def __init__(self, model: keras.Model, data: Any, training: bool, batch_size: int, epochs: int) -> None:
         own_step = model.train_step if training else model.test_step
         self._arrays = keras.tree.flatten(data)
         self._variables = (

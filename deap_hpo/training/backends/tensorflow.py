@@ -12,6 +12,7 @@ import tensorflow as tf
 from keras.src.trainers.trainer import model_supports_jit
 
 from deap_hpo.training.backends.xla_session import XlaSession
+from deap_hpo.training.shapes import count_parameters
 
 GPU_EXTRA = "cuda"
 
@@ -36,6 +37,10 @@ def resident(array: np.ndarray) -> Any:
     return tf.identity(array)  # a constant alone would stay in the host's memory
 
 
+def seed(value: int) -> None:
+    tf.random.set_seed(value)
+
+
 def can_compile(model: keras.Model) -> bool:
     return not model.run_eagerly
 
@@ -54,18 +59,20 @@ def leaving_nothing_behind() -> Iterator[None]:
 class Steps:
     """The train or test step of one model on one split, which it will pass over `epochs` times."""
 
-    def __init__(self, model: keras.Model, data: Any, training: bool, epochs: int) -> None:
+    def __init__(self, model: keras.Model, data: Any, training: bool, batch_size: int, epochs: int) -> None:
         self._arrays = keras.tree.flatten(data)
         own_step = model.train_step if training else model.test_step
 
         def step(arrays: list[Any], rows: Any) -> Any:
             return own_step(keras.tree.pack_sequence_as(data, [tf.gather(array, rows) for array in arrays]))
 
-        # One trace serves batches of any size. XLA gets its own, as it needs sizes that are known.
-        any_rows = tf.TensorSpec([None], tf.int64)
-        self._step = tf.function(step, autograph=False).get_concrete_function(self._arrays, any_rows)
+        # One trace can serve the last, smaller batch too. XLA gets its own, as it needs sizes that are known.
+        count = len(self._arrays[0])
+        size = None if count % batch_size and _ignores_batch_size(model) else min(batch_size, count)
+        self._step = tf.function(step, autograph=False)
+        traced = self._step.get_concrete_function(self._arrays, tf.TensorSpec([size], tf.int64))
         self._plain_loop = self._loop = tf.function(partial(_loop, self._step), autograph=False)
-        if _suits_xla(model, self._step, rows=len(self._arrays[0]) * epochs):
+        if _suits_xla(model, traced, rows=count * epochs):
             self._loop = _compiled(partial(_loop, step))
 
     def __call__(self, batches: np.ndarray, last: np.ndarray) -> dict[str, Any]:
@@ -90,6 +97,11 @@ def _loop(step: Callable[..., Any], arrays: list[Any], batches: Any) -> None:
     tf.while_loop(lambda index: index < batches.shape[0], advance, [0], parallel_iterations=1)
 
 
+def _ignores_batch_size(model: keras.Model) -> bool:
+    """With several outputs, Keras weights the log of each loss by the size that it sees when tracing."""
+    return model._compile_loss is not None and model._compile_loss.built and not model._compile_loss.metrics
+
+
 def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
     compiled = tf.function(loop, autograph=False, jit_compile=True)
     return compiled if has_gpu() else XlaSession(compiled)
@@ -106,5 +118,5 @@ def _suits_xla(model: keras.Model, step: Any, rows: int) -> bool:
     if has_gpu():
         return bool(model.jit_compile)
     reuse = _RECURRENT_REUSE if operations & {"While", "StatelessWhile"} else 1
-    pays = model.count_params() * rows * reuse >= XLA_PAYS_FROM
+    pays = count_parameters(model) * rows * reuse >= XLA_PAYS_FROM
     return pays and model_supports_jit(model) and not any(map(_SLOW_UNDER_XLA.search, operations))

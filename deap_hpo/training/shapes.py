@@ -1,0 +1,48 @@
+"""Gives a model its variables from the shape of the data, without running it."""
+
+import math
+from typing import Any
+
+import keras
+
+from deap_hpo.datasets.dataset import Split
+from deap_hpo.training.streams import is_py_dataset, is_tf_dataset
+
+
+def build_layers(model: keras.Model, split: Split) -> None:
+    """Many models have no `Input` layer. One that only has its own steps gets its variables in them."""
+    if _has_call(model) and not all(layer.built for layer in model._flatten_layers()):
+        x, _, _ = keras.utils.unpack_x_y_sample_weight(_symbolic_batch(split))
+        model(x)
+    model.built = True
+
+
+def build_for_training(model: keras.Model, split: Split) -> None:
+    """Make the variables of the metrics and the optimizer too, so that a paused training can be restored."""
+    build_layers(model, split)
+    # A step of the model's own may use the loss in another way, or not at all. JAX cannot wait to see.
+    if type(model).train_step is keras.Model.train_step or keras.backend.backend() == "jax":
+        model._symbolic_build(data_batch=_symbolic_batch(split))
+
+
+def count_parameters(model: keras.Model) -> int:
+    return sum(math.prod(weight.shape) for weight in model.weights)
+
+
+def _has_call(model: keras.Model) -> bool:
+    return type(model).call is not keras.Model.call
+
+
+def _symbolic_batch(split: Split) -> Any:
+    if is_tf_dataset(split.x):
+        batch = split.x.element_spec
+    else:
+        batch = split.x[0] if is_py_dataset(split.x) else keras.utils.pack_x_y_sample_weight(*split)
+    return keras.tree.map_structure(_symbolic, batch)
+
+
+def _symbolic(like: Any) -> keras.KerasTensor | None:
+    if like is None:
+        return None
+    dtype = "string" if like.dtype == object else keras.backend.standardize_dtype(like.dtype)
+    return keras.KerasTensor((None, *like.shape[1:]), keras.config.floatx() if dtype == "float64" else dtype)
