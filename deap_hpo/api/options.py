@@ -35,7 +35,7 @@ class SearchOptions(Settings):
 
 
 def default_strategy(objectives: int) -> str:
-    return "nsga2" if objectives > 1 else "ga"
+    return "nsga2" if objectives > 1 else "auto"
 
 
 def as_strategy(

@@ -9,6 +9,7 @@ from deap_hpo.storage.files import write_atomically, writing
 from deap_hpo.trials import Trial
 
 KEPT_MODELS = 3
+KEPT_PAUSED = 20  # the best so many, and the latest; any other would be trained from the start again
 
 
 class Weights:
@@ -36,11 +37,16 @@ class Weights:
             write_atomically(self.best_model, self.model_path(history.best).read_bytes())
 
     def prune(self, history: History) -> None:
-        """Keep the top few models, the Pareto front, and what belongs to a trial that may be continued."""
+        """Keep the top few models, the Pareto front, and what belongs to a trial that is likely to go on."""
         if not self.folder.exists():
             return
         trials = history.scored()
-        paused = [trial for trial in trials if trial.status == "stopped"]
+        stopped = [trial for trial in trials if trial.status == "stopped"]
+        paused = [
+            *heapq.nsmallest(KEPT_PAUSED, stopped, key=rank),
+            *heapq.nlargest(KEPT_PAUSED, stopped, key=lambda trial: trial.finished_at),
+            *(trial for trial in stopped if trial.cut_short),
+        ]
         top = heapq.nsmallest(
             KEPT_MODELS, (trial for trial in trials if trial.status == "complete"), key=rank
         )

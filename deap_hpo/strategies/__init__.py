@@ -3,6 +3,7 @@
 from typing import Any
 
 from deap_hpo.errors import InputError, unknown
+from deap_hpo.strategies.auto import Auto
 from deap_hpo.strategies.base import AsyncStrategy, BaseStrategy, Proposal, Situation, State, Steps, Strategy
 from deap_hpo.strategies.bayes import Bayes
 from deap_hpo.strategies.bea import BEA
@@ -35,6 +36,7 @@ __all__ = [
     "SSO",
     "STRATEGIES",
     "AsyncStrategy",
+    "Auto",
     "Bayes",
     "BinaryGA",
     "Proposal",
@@ -50,6 +52,7 @@ __all__ = [
 STRATEGIES: dict[str, type[BaseStrategy]] = {
     strategy.name: strategy
     for strategy in (
+        Auto,
         GA,
         BinaryGA,
         ES,

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from deap_hpo.strategies.base import AsyncStrategy, Proposal, Situation
 
-MODELLED = 150  # trials; the cost of a Gaussian process grows with their cube
 DRAWS = 300  # in each round of the search for the highest expected improvement
 STEPS = (0.2, 0.05)  # the spread of the later rounds around the most promising points
 
@@ -23,29 +22,18 @@ class Bayes(AsyncStrategy):
     initial: int | None = Field(None, ge=1, le=100_000)  # points before the model; None suits the space
 
     def ask(self, situation: Situation) -> Proposal:
-        from deap_hpo.strategies.surrogate import process
-        from deap_hpo.strategies.surrogate.genes import Genes, most_telling
+        from deap_hpo.strategies.surrogate import Genes, Promise, one_thread
 
         genes, width = Genes(situation), len(situation.encoding.space)
         costs = np.array([trial.fitness[0] if trial.fitness else np.inf for trial in situation.trials])
         initial = self.initial or min(4 + width, 16)
-        if len(genes.taken) < initial or len(set(costs)) < 2:
+        if len(genes.taken) < initial or len(np.unique(costs)) < 2:
             return genes.proposal(genes.spread_out(initial, situation.seed))
-        kept = most_telling(costs, MODELLED)
-        tried, targets = genes.tried[kept], process.normal_scores(costs[kept])
-        with process.one_thread():
-            model = process.GaussianProcess(genes.features(tried), genes.groups, targets)
-            model.expect(genes.features(genes.pending))
-            best = model.predict(genes.features(np.vstack([tried, genes.pending])))[0].min()
-
-            def ranked(points: np.ndarray) -> np.ndarray:
-                points = genes.snapped(points)
-                mean, deviation = model.predict(genes.features(genes.masked(points)))
-                return points[np.argsort(-process.expected_improvement(mean, deviation, best))]
-
-            points = ranked(np.random.random((DRAWS, width)))
+        with one_thread():
+            promise = Promise(genes, costs)
+            points = promise.ranked(np.random.random((DRAWS, width)))
             for step in STEPS:
-                centres = np.vstack([points[:5], genes.filled(tried[:5])])
+                centres = np.vstack([points[:5], genes.filled(promise.rows[:5])])
                 around = centres[np.random.randint(len(centres), size=DRAWS)]
-                points = ranked(np.vstack([points[:50], np.random.normal(around, step)]))
+                points = promise.ranked(np.vstack([points[:50], np.random.normal(around, step)]))
         return genes.proposal(points)

@@ -94,12 +94,3 @@ def _thinned(genomes: Iterator[Config]) -> Iterator[Config]:
     while genome := next(islice(genomes, skipped, None), None):
         yield genome
         skipped = min(2 * skipped + 1, 15)
-
-
-def most_telling(costs: np.ndarray, limit: int) -> np.ndarray:
-    """Choose at most `limit` trials to model: the best, and an even sample of the rest."""
-    ranked = costs.argsort(kind="stable")
-    if len(ranked) <= limit:
-        return ranked
-    best = 2 * limit // 3
-    return np.append(ranked[:best], ranked[np.linspace(best, len(ranked) - 1, limit - best).astype(int)])
