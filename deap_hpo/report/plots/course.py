@@ -38,7 +38,7 @@ def progress(history: History) -> Plot | None:
 
 
 def generations(history: History) -> Plot | None:
-    if history.best is None or not history.generations:
+    if history.best is None or len(history.generations) < 2:
         return None
     shown = thinned(history.generations)
     populations = [sorted(_members(history, generation), key=rank) for generation in shown]
@@ -63,11 +63,12 @@ def generations(history: History) -> Plot | None:
 
 
 def diversity(history: History) -> Plot | None:
-    """By generation or, for a strategy with none, by stretches of trials."""
+    """By generation or, for a run without several, by stretches of trials."""
     numbers = sorted(history.trials)
     size = max(len(numbers) // 40, 5)
     stretches = [Generation(end, numbers[end - size : end]) for end in range(size, len(numbers) + 1, size)]
-    groups = thinned(history.generations or stretches, MOST_GENERATIONS)
+    evolved = len(history.generations) > 1
+    groups = thinned(history.generations if evolved else stretches, MOST_GENERATIONS)
     varying = columns(history.facts.space, [history.trials[number] for number in numbers])
     if not groups or not varying:
         return None
@@ -79,15 +80,15 @@ def diversity(history: History) -> Plot | None:
     traces = [
         line("distance", x, (_mean_distance(table[each], is_category) for each in members), TEAL) | mode
     ]
-    if history.generations:
+    if evolved:
         traces.append(line("distinct members", x, (group.diversity for group in groups), FAINT) | mode)
-    among = "members of a population" if history.generations else f"of {size} trials in a row"
+    among = "members of a population" if evolved else f"of {size} trials in a row"
     return Plot(
         "Diversity",
         f"How far apart two {among} are, as a share of each parameter's range. Near zero is converged.",
         style.figure(
             traces,
-            xaxis=style.counting_axis("generation" if history.generations else "trial", x[-1]),
+            xaxis=style.counting_axis("generation" if evolved else "trial", x[-1]),
             yaxis=style.axis(tickformat=".0%", rangemode="tozero"),
         ),
     )

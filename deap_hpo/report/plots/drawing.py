@@ -8,9 +8,9 @@ from deap_hpo.report.network import Layer, read_layers
 from deap_hpo.report.plots import style
 from deap_hpo.report.plots.style import FAINT, INK, MUTED, TEAL, Json, Plot, label
 
-MOST_LAYERS = 300
+MOST_LAYERS, PAGE_WIDTH = 300, 1030
 # In pixels. A layer with a width of its own is a tall block; any other is a slim tag.
-BLOCK_ROOM, TAG_ROOM, BLOCK, TAG, TAG_HEIGHT, TALLEST, TOP, BOTTOM = 84, 38, 26, 20, 128, 150, 110, -135
+BLOCK_ROOM, TAG_ROOM, BLOCK, TAG, TAG_HEIGHT, TALLEST, TOP, BOTTOM = 84, 38, 26, 20, 144, 150, 110, -135
 
 
 def winner(model: Path) -> Plot | None:
@@ -20,9 +20,10 @@ def winner(model: Path) -> Plot | None:
     layers = every[:MOST_LAYERS]
     rooms = [BLOCK_ROOM if layer.width else TAG_ROOM for layer in layers]
     places = [end - room / 2 for end, room in zip(accumulate(rooms), rooms, strict=True)]
-    widest = max(layer.width or 1 for layer in layers)
+    widest = max((layer.width or 1 for layer in layers if layer.kind != "Input"), default=1)
     boxes = [_box(layer, x, widest) for layer, x in zip(layers, places, strict=True)]
     note = f" These are the first {len(layers)} of {len(every):,} layers." if layers != every else ""
+    note += " Scroll sideways for the rest." if sum(rooms) > PAGE_WIDTH else ""
     figure = style.figure(
         [],
         height=TOP - BOTTOM,
@@ -38,7 +39,7 @@ def winner(model: Path) -> Plot | None:
 
 def _box(layer: Layer, x: float, widest: int) -> Json:
     if layer.width:
-        across, up = BLOCK, 16 + (TALLEST - 16) * math.sqrt(layer.width / widest)
+        across, up = BLOCK, 16 + (TALLEST - 16) * math.sqrt(min(layer.width / widest, 1))
         fill = edge = FAINT if layer.kind == "Input" else TEAL
     else:
         across, up, fill, edge = TAG, TAG_HEIGHT, "#f4f6f7", "#d9e0e5"
@@ -49,7 +50,7 @@ def _box(layer: Layer, x: float, widest: int) -> Json:
 def _caption(layer: Layer, x: float) -> Json:
     shared = {"x": x, "showarrow": False, "hovertext": label(" ".join([layer.kind, *layer.details]), 80)}
     if not layer.width:
-        text = label(" ".join([layer.kind, *layer.details]), 21)
+        text = label(" ".join([layer.kind, *layer.details]), 23)
         return shared | {"y": 0, "text": text, "textangle": -90, "font": {"size": 10, "color": MUTED}}
     lines = [f"<b>{label(layer.kind, 13)}</b>", *(label(detail, 13) for detail in layer.details[:1])]
     text = "<br>".join([*lines, label(" ".join(layer.details[1:]), 14)])

@@ -37,8 +37,9 @@ def importances(history: History) -> Plot | None:
         + ("Interactions are left out." if found.beyond_chance else "Chance alone could explain as much."),
         style.figure(
             [bars],
+            height=min(24 + 40 * len(names), 320),
             xaxis=style.axis(visible=False, range=[0, 1.15 * found.shares[names[0]]]),
-            yaxis=style.named_axis(names, range=[max(len(names), 7) - 0.4, -0.6], ticklabelstandoff=8),
+            yaxis=style.named_axis(names, range=[len(names) - 0.4, -0.6], ticklabelstandoff=8),
             margin={"l": 56, "r": 16, "t": 12, "b": 12},
         ),
     )

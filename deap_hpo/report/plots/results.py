@@ -79,7 +79,7 @@ def retrained(history: History) -> Plot | None:
     in_search["marker"] |= {"symbol": "diamond", "size": 8}
     return Plot(
         "Fresh seeds",
-        "The best trials, trained again. A score in the search flatters, as the trial was chosen for it.",
+        "The best trials, trained again. A score in the search is partly luck.",
         style.figure(
             [in_search, *spread(each.scores for each in results)],
             xaxis=style.named_axis(names),

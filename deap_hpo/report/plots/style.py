@@ -87,11 +87,12 @@ def score_axis(objective: Objective, scores: Iterable[Any]) -> Json:
 def named_axis(names: Sequence[str], longest: int = 24, **more: Any) -> Json:
     """Names at 0, 1, 2 and so on. Plotly's own categories would take some for numbers or dates."""
     ticks = thinned(list(enumerate(names)), 16)
+    settings: Json = {"range": [-0.6, len(names) - 0.4], **more}
     return axis(
         tickvals=[place for place, _ in ticks],
         ticktext=[label(name, longest) for _, name in ticks],
         showgrid=False,
-        **{"range": [-0.6, len(names) - 0.4]} | more,
+        **settings,
     )
 
 
