@@ -49,7 +49,7 @@ def nudge_constant(tree: gp.PrimitiveTree, sigma: float = 0.1) -> tuple[gp.Primi
 
 
 def double_tournament(
-    individuals: list[Individual], k: int, size: int = 3, parsimony: float = 0.7
+    individuals: list[Individual], k: int, size: int = 4, parsimony: float = 0.7
 ) -> list[Individual]:
     """Of the winners of two tournaments, take the one with fewer nodes, with the chance `parsimony`.
 

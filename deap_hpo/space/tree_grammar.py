@@ -53,7 +53,7 @@ class Ephemeral:
 
     def at(self, quantile: float) -> Any:
         if self.continuous:
-            return float(f"{np.interp(quantile, self._quantiles, self._draws):.6g}")
+            return float(np.interp(quantile, self._quantiles, self._draws))
         return self._draws[int(quantile * len(self._draws))]
 
     def quantile(self, value: float) -> float:

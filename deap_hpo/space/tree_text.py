@@ -28,6 +28,8 @@ def parse(text: str, grammar: Grammar) -> gp.PrimitiveTree:
         _expect(_END, tokens)
         if tree is None:
             raise InputError("its result has the wrong type")
+        if len(tree) > MAX_SIZE:
+            raise InputError(f"it has more than {MAX_SIZE:,} nodes")
     except InputError as error:
         raise InputError(f"{_excerpt(text)} is not a tree of this primitive set: {error}.") from None
     return gp.PrimitiveTree(tree)

@@ -13,19 +13,21 @@ from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from deap import gp
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from deap_hpo import operators
-from deap_hpo.errors import unknown
+from deap_hpo.errors import InputError, unknown
 from deap_hpo.operators.trees import random_subtree
 from deap_hpo.space.individual import Individual
 from deap_hpo.space.space import Space
-from deap_hpo.space.tree import Tree, has_trees
+from deap_hpo.space.tree import has_trees
 from deap_hpo.space.tree_encoding import TreeEncoding
+from deap_hpo.space.tree_grammar import Grammar
 from deap_hpo.strategies.base import State, Steps, Strategy
 from deap_hpo.strategies.toolbox import Toolbox
 
-TREE_POPULATION = 30
+TREE_POPULATION = 40
+TREES_TAKEN = {"mate": 2, "mutate": 1}
 
 Operator = Callable[..., Any]
 
@@ -37,13 +39,24 @@ class TreeToolbox(Toolbox):
         if isinstance(function, Mapping) and "function" in function:
             keywords = {**function, **keywords}
             function = keywords.pop("function")
-        if alias in ("mate", "mutate") and isinstance(function, str) and ":" not in function:
+        if alias in TREES_TAKEN and isinstance(function, str) and ":" not in function:
             known = {name: value for name, value in vars(gp).items() if name.startswith(("cx", "mut"))}
             known |= {each.__name__: each for each in (operators.vary_tree, operators.nudge_constant)}
             if function not in known:
                 raise unknown("operator on trees", function, known)
             function = known[function]
         super().register(alias, function, *arguments, **keywords)
+        if alias in TREES_TAKEN:
+            try:
+                inspect.signature(self.within(None, alias)).bind(*[None] * TREES_TAKEN[alias])
+            except TypeError as error:
+                raise InputError(f"The operator {alias!r} cannot be called on trees: {error}.") from None
+
+    def within(self, grammar: Grammar | None, alias: str) -> Operator:
+        """Give an operator the `pset` that a tree evolves in, and an `expr` if it lacks one."""
+        operator = self.offering(alias, expr=random_subtree)
+        takes_pset = "pset" in inspect.signature(operator).parameters
+        return partial(operator, pset=grammar) if takes_pset else operator
 
 
 class GP(Strategy):
@@ -51,11 +64,12 @@ class GP(Strategy):
 
     name: ClassVar[str] = "gp"
 
-    crossover: float = Field(0.7, ge=0, le=1)  # the chance that two parents are crossed
-    mutation: float = Field(0.6, ge=0, le=1)  # the chance that a child is mutated
+    crossover: float = Field(0.8, ge=0, le=1)  # the chance that two parents are crossed
+    mutation: float = Field(0.5, ge=0, le=1)  # the chance that a child is mutated
+    elites: NonNegativeInt = 2  # how many parents compete with the children to survive
 
     @cached_property
-    def toolbox(self) -> Toolbox:
+    def toolbox(self) -> TreeToolbox:
         toolbox = TreeToolbox()
         self.equip(toolbox)
         return toolbox
@@ -77,8 +91,10 @@ class GP(Strategy):
     def evolve(self, state: State) -> Steps:
         size, encoding = len(state.population), state.encoding
         assert isinstance(encoding, TreeEncoding)
-        mates = {index: _on(tree, self.toolbox.mate) for index, tree in encoding.trees.items()}
-        mutations = {index: _on(tree, self.toolbox.mutate) for index, tree in encoding.trees.items()}
+        mates = {index: self.toolbox.within(tree.grammar, "mate") for index, tree in encoding.trees.items()}
+        mutations = {
+            index: self.toolbox.within(tree.grammar, "mutate") for index, tree in encoding.trees.items()
+        }
 
         children = list(map(self.toolbox.clone, self.toolbox.select(state.population, size)))
         for couple in zip(children[::2], children[1::2], strict=False):
@@ -97,16 +113,8 @@ class GP(Strategy):
                 else:
                     _vary_numbers([child], self.toolbox.mutate_numbers, encoding)
         yield children
-        state.population = self.toolbox.survive(children + state.population, size)
-
-
-def _on(tree: Tree, operator: Operator) -> Operator:
-    """Give an operator the `pset` that this tree evolves in, and an `expr` if it lacks one."""
-    wanted = inspect.signature(operator).parameters
-    given: dict[str, Any] = {"pset": tree.grammar} if "pset" in wanted else {}
-    if "expr" in wanted and wanted["expr"].default is inspect.Parameter.empty:
-        given["expr"] = random_subtree
-    return partial(operator, **given)
+        elites = self.toolbox.survive(state.population, min(self.elites, size))
+        state.population = self.toolbox.survive(children + elites, size)
 
 
 def _vary_trees(family: Sequence[Individual], index: int, vary: Operator, encoding: TreeEncoding) -> None:
