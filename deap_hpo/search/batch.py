@@ -9,14 +9,15 @@ from deap_hpo.trials import Failure, Task
 
 
 def last_replies(executor: Executor, tasks: Iterable[Task]) -> Iterator[Reply]:
-    """Yield each task's last reply, in the order in which they end."""
+    """Yield each task's last reply, in the order in which they end. Earlier tasks' are dropped."""
     waiting = list(tasks)[::-1]
-    unanswered = len(waiting)
+    unanswered = set(waiting)
     while unanswered:
         while waiting and executor.free_slots:
             executor.submit(waiting.pop())
-        if (reply := executor.next_reply(timeout=1)) and is_last(reply.answer):
+        reply = executor.next_reply(timeout=1)
+        if reply and reply.task in unanswered and is_last(reply.answer):
             if isinstance(reply.answer, Failure) and reply.answer.bad_input:
                 raise InputError(reply.answer.error)
-            unanswered -= 1
+            unanswered.remove(reply.task)
             yield reply

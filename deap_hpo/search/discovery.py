@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from deap_hpo.errors import InputError, RunError, unknown
 from deap_hpo.execution.executor import Executor
+from deap_hpo.search.batch import last_replies
 from deap_hpo.search.scheduler import as_resolution
 from deap_hpo.seeds import derive_seed
 from deap_hpo.space.overrides import matches
 from deap_hpo.space.space import Space
-from deap_hpo.trials import Config, Probe, Resolution, Task, last_line
+from deap_hpo.trials import Config, Probe, Resolution, last_line
 
 BUILDS_A_ROUND = 4
 MOST_ROUNDS = 50
@@ -21,7 +22,9 @@ def discover(executor: Executor, seed: int, given: Sequence[Config], patterns: I
     `given` configurations must be buildable, and each of `patterns` must match a parameter.
     """
     space, built, error = Space(), False, ""
-    for config, resolution in zip(given, _build(executor, [Probe(c, {}, seed) for c in given]), strict=True):
+    for config, resolution in zip(
+        given, build_all(executor, [Probe(c, {}, seed) for c in given]), strict=True
+    ):
         if resolution.error:
             raise InputError(
                 f"The starting configuration {config} cannot be built: {last_line(resolution.error)}"
@@ -30,7 +33,7 @@ def discover(executor: Executor, seed: int, given: Sequence[Config], patterns: I
     for round_number in range(MOST_ROUNDS):
         before = space
         seeds = (derive_seed(seed, "discovery", round_number, n) for n in range(BUILDS_A_ROUND))
-        for resolution in _build(executor, [Probe({}, {}, each) for each in seeds]):
+        for resolution in build_all(executor, [Probe({}, {}, each) for each in seeds]):
             space = space.grown(resolution.declared)
             built, error = built or resolution.error is None, error or resolution.error or ""
         unmatched = [pattern for pattern in patterns if not any(matches(name, pattern) for name in space)]
@@ -49,13 +52,6 @@ def discover(executor: Executor, seed: int, given: Sequence[Config], patterns: I
     return space
 
 
-def _build(executor: Executor, probes: list[Probe]) -> list[Resolution]:
-    waiting = probes[::-1]
-    resolutions: dict[Task, Resolution] = {}
-    while len(resolutions) < len(probes):
-        while waiting and executor.free_slots:
-            executor.submit(waiting.pop())
-        if reply := executor.next_reply(timeout=1):
-            assert isinstance(reply.task, Probe)
-            resolutions[reply.task] = as_resolution(reply.task, reply.answer)
-    return [resolutions[probe] for probe in probes]
+def build_all(executor: Executor, probes: list[Probe]) -> list[Resolution]:
+    answers = dict(last_replies(executor, probes))
+    return [as_resolution(probe, answers[probe]) for probe in probes]

@@ -4,8 +4,9 @@ import logging
 import math
 from collections.abc import Callable
 
-from deap_hpo.errors import RunError
+from deap_hpo.errors import InputError, RunError
 from deap_hpo.execution.executor import Executor
+from deap_hpo.search.batch import last_replies
 from deap_hpo.search.scheduler import OUT_OF_TIME, Scheduler
 from deap_hpo.storage.store import Store
 from deap_hpo.trials import Failure, FinalTest, Result, Trial, last_line
@@ -42,19 +43,15 @@ def score_on_test_set(store: Store, executor: Executor) -> None:
     assert best is not None
     if (model := store.model(best)) is None:
         return
-    task, submitted, reply = FinalTest(best.config, model), False, None
-    while reply is None or reply.task is not task:
-        if not submitted and executor.free_slots:
-            executor.submit(task)
-            submitted = True
-        reply = executor.next_reply(_WAKE_EVERY)
-    if isinstance(reply.answer, Result):
-        metrics = {name: values[0] for name, values in reply.answer.logs.items()}
+    try:
+        [(_, answer)] = last_replies(executor, [FinalTest(best.config, model)])
+    except InputError as error:  # the search itself is done, and worth more than its test
+        answer = Failure(str(error))
+    if isinstance(answer, Result):
+        metrics = {name: values[0] for name, values in answer.logs.items()}
         store.note(tested_trial=[best.number, len(best.curve)], test_metrics=metrics)
-    elif isinstance(reply.answer, Failure):
-        logging.getLogger("deap_hpo").warning(
-            "The winner could not be tested: %s", last_line(reply.answer.error)
-        )
+    elif isinstance(answer, Failure):
+        logging.getLogger("deap_hpo").warning("The winner could not be tested: %s", last_line(answer.error))
 
 
 def _stop_if_hopeless(store: Store, count: int) -> None:

@@ -9,8 +9,7 @@ from typing import Any
 from deap_hpo.errors import RunError
 from deap_hpo.execution.executor import Executor
 from deap_hpo.search.batch import last_replies
-from deap_hpo.search.discovery import discover
-from deap_hpo.search.scheduler import as_resolution
+from deap_hpo.search.discovery import build_all, discover
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.seeds import derive_seed
 from deap_hpo.space.space import Space
@@ -64,8 +63,7 @@ def rehearse(
 def _random_builds(executor: Executor, space: Space, seed: int) -> list[Resolution]:
     rng = random.Random(seed)
     probes = [Probe(space.sample(rng), space, derive_seed(seed, number)) for number in range(BUILDS)]
-    answers = dict(last_replies(executor, probes))
-    return [as_resolution(probe, answers[probe]) for probe in probes]
+    return build_all(executor, probes)
 
 
 @dataclass
