@@ -36,11 +36,8 @@ class Search:
     ) -> None:
         if not isinstance(epochs, int | np.integer) or epochs < 1:
             raise InputError(f"epochs is a whole number from 1, not {epochs!r}.")
-        options, checked, strategy = (
-            SearchOptions(seed=seed, trials=trials),
-            Space.checked(space),
-            as_strategy(strategy),
-        )
+        options, checked = SearchOptions(seed=seed, trials=trials), Space.checked(space)
+        strategy = as_strategy(strategy, space=checked)
         budget = Budget.of(strategy, options.trials, None, default_trials=None)
         plan = Plan(checked, budget, options.seed, int(epochs), StartFrom.read(start_from).within(checked))
         self._store = Store()

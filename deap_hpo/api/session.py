@@ -51,7 +51,7 @@ class Session:
     def __init__(self, subject: Subject, options: SearchOptions, started: float | None = None) -> None:
         """`started` is when the wait began for the user, on `time.monotonic`."""
         self.subject, self.options, self._started = subject, options, started
-        self.strategy = as_strategy(options.strategy, len(subject.scoring.objectives))
+        self.strategy = as_strategy(options.strategy, len(subject.scoring.objectives), subject.space)
         self.budget = Budget.of(self.strategy, options.trials, options.time)
         self.start_from = StartFrom.read(options.start_from)
         if subject.space is not None:

@@ -10,7 +10,6 @@ from typing import Any, Self
 from deap_hpo.api.run import Run, load
 from deap_hpo.errors import InputError
 from deap_hpo.history import rank
-from deap_hpo.space.parameters import Number
 from deap_hpo.space.space import Space
 from deap_hpo.trials import Config
 
@@ -47,9 +46,6 @@ def _nearest(config: Config, space: Space) -> Config:
     """Move numbers into their new range, and drop whatever else the space no longer has."""
     nearest = {}
     for name, parameter in space.items():
-        with suppress(KeyError, TypeError, ValueError):
-            value = config[name]
-            if isinstance(parameter, Number):
-                value = min(max(value, parameter.low), parameter.high)
-            nearest[name] = parameter.at(min(parameter.position(value), 1))
+        with suppress(KeyError, ValueError):
+            nearest[name] = parameter.nearest(config[name])
     return nearest

@@ -84,4 +84,5 @@ class Experiment(TuneOptions):
 
     def _strategy_name(self) -> str:
         objectives = len(self.objective) if isinstance(self.objective, list) else 1
-        return str(self.strategy.get("name") or default_strategy(objectives))
+        default = "gp" if self.model == "tree" else default_strategy(objectives)
+        return str(self.strategy.get("name") or default)

@@ -45,6 +45,10 @@ class Parameter(ABC):
     def sample(self, rng: random.Random) -> Any:
         return self.at(rng.random())
 
+    def nearest(self, value: Any) -> Any:
+        """Return the closest legal value, in this parameter's own type. ValueError if none is like it."""
+        return self.at(self.position(value))
+
     def widened(self, other: "Parameter") -> "Parameter":
         """Return a parameter that also reaches the values of another declaration of the same name."""
         return self
@@ -99,6 +103,11 @@ class Number(Parameter):
         if not _is_number(value) or not self.low <= value <= self.high:
             return False
         return not self._stepped or math.isclose(self.at(self.position(value)), value, abs_tol=1e-12)
+
+    def nearest(self, value: Any) -> Any:
+        if not _is_number(value):
+            raise ValueError(f"{value!r} is not a number.")
+        return self.at(min(self.position(min(max(value, self.low), self.high)), 1))
 
     def widened(self, other: Parameter) -> Parameter:
         if not isinstance(other, type(self)) or (self.log and other.low <= 0):

@@ -88,7 +88,7 @@ class Space(Mapping[str, Parameter]):
                 raise unknown("parameter", name, self)
             if value not in self[name]:
                 raise InputError(f"{name} = {value!r} is outside the space: {self[name]}.")
-        return {name: self[name].at(self[name].position(value)) for name, value in config.items()}
+        return {name: self[name].nearest(value) for name, value in config.items()}
 
     def __getitem__(self, name: str) -> Parameter:
         return self._parameters[name]

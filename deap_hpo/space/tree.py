@@ -29,12 +29,6 @@ class Primitives:
     meanings: Mapping[str, Any] | None = field(default=None, compare=False)  # the user's objects, by name
 
 
-class Place(float):
-    """A tree has no position from 0 to 1. This one carries its text, and loses it in any arithmetic."""
-
-    text: str
-
-
 @dataclass(frozen=True)
 class Tree(Parameter):
     """Expressions over a `deap.gp` primitive set, of at most `max_depth` levels and `max_size` nodes.
@@ -105,17 +99,14 @@ class Tree(Parameter):
                 return str(tree)
         raise InputError(f"The trees of this primitive set need more than max_size = {self.max_size} nodes.")
 
-    def position(self, value: Any) -> Place:
-        place = Place(0.5)
-        place.text = value
-        return place
+    def position(self, value: Any) -> float:
+        raise InputError(NEEDS_GP)
 
     def at(self, position: float) -> str:
-        if not isinstance(position, Place):
-            raise InputError(NEEDS_GP)
-        if position.text not in self:  # from another declaration or an earlier run, so not the user's mistake
-            raise ValueError(f"{position.text!r} is not a value of {self}.")
-        return str(self.parse(position.text))
+        raise InputError(NEEDS_GP)
+
+    def nearest(self, value: Any) -> str:
+        return str(self.parse(value))
 
     def __contains__(self, value: Any) -> bool:
         try:

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from deap_hpo.space.encodings import Encoding
 from deap_hpo.space.space import Space
+from deap_hpo.space.tree_encoding import TreeEncoding
 from deap_hpo.strategies.base import State, Steps, Strategy
 from deap_hpo.strategies.toolbox import Toolbox
 
@@ -21,6 +22,9 @@ class RandomSearch(Strategy):
 
     def equip(self, toolbox: Toolbox) -> None:
         toolbox.register("individual", Encoding.sample)
+
+    def make_encoding(self, space: Space) -> Encoding:
+        return TreeEncoding(space)  # real genes, and trees where there are any
 
     def evolve(self, state: State) -> Steps:
         state.population = [self.toolbox.individual(state.encoding) for _ in state.population]
