@@ -55,6 +55,7 @@ class Rig:
         self._ip("driver", "link add hub type bridge", "addr add 10.77.0.1/24 dev hub", "link set hub up")
         for host in HOSTS:
             self._add_host(host)
+        stack.callback(self._let_hosts_tidy_up)
 
     def on(self, host: str, command: Sequence[Any]) -> list[str]:
         """Return `command`, made to run in the network of a host or of the "driver"."""
@@ -96,6 +97,11 @@ class Rig:
     def listeners(self, host: str) -> list[str]:
         table = subprocess.check_output(self.on(host, ["ss", "-Hlntu"]), text=True)
         return [row.split()[4] for row in table.splitlines()]
+
+    def _let_hosts_tidy_up(self) -> None:
+        """The hosts share this machine's /tmp, where switching them off at once would leave files."""
+        with contextlib.suppress(TimeoutError):
+            wait_for(lambda: not any(self.processes(host) for host in HOSTS), seconds=10)
 
     def _start(self, name: str, command: Sequence[str]) -> None:
         holder = Tethered(command, stdin=subprocess.DEVNULL)
