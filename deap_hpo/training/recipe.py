@@ -72,7 +72,8 @@ class Recipe:
         """Run the user's `fit` without training, which also reveals the parameters that it declares."""
         calls: list[FitCall | None] = []
         history = keras.callbacks.History()
-        history.history = read = defaultdict(lambda: [0.0])
+        read: dict[str, list[float]] = defaultdict(lambda: [0.0])  # gains a key for each that `fit` reads
+        history.history = read
 
         def record(model: keras.Model, **arguments: Any) -> keras.callbacks.History:
             if not model.compiled:
