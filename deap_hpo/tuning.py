@@ -145,6 +145,8 @@ def _for_fit(options: Mapping[str, Any], class_weight: Any, callbacks: Sequence[
         raise InputError(f"Give {taken[0]} to tune itself, not among fit_options.")
     if not isinstance(callbacks, list | tuple) or not all(inherits(each, "Callback") for each in callbacks):
         raise InputError(f"callbacks is a list of Keras callbacks, not {callbacks!r}.")
+    if not isinstance(class_weight, Mapping | None):
+        raise InputError(f"class_weight is a dict from class number to weight, not {class_weight!r}.")
     given = {"class_weight": class_weight, "callbacks": list(callbacks)}
     return {name: value for name, value in given.items() if value} | dict(options)
 

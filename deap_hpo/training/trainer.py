@@ -5,21 +5,23 @@ import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from deap_hpo.datasets.dataset import Split, arrays_in
+from deap_hpo.datasets.dataset import Split
 from deap_hpo.datasets.folds import folds_of
+from deap_hpo.datasets.splitting import count_rows
 from deap_hpo.errors import InputError
 from deap_hpo.seeds import derive_seed, seeded
 from deap_hpo.space.hp import HyperParameters
 from deap_hpo.training.backends import backend  # first, as it loads Keras quietly
 from deap_hpo.training.device import check_device
 from deap_hpo.training.epochs import Residents, as_numbers
+from deap_hpo.training.fit_call import FitCall
 from deap_hpo.training.learner import Learner
 from deap_hpo.training.loading import restored
 from deap_hpo.training.own_fit import result_of, run_own_fit
 from deap_hpo.training.problem import KerasProblem
 from deap_hpo.training.recipe import Recipe
 from deap_hpo.training.shapes import build_layers, count_parameters
-from deap_hpo.training.streams import is_batched
+from deap_hpo.training.streams import Stream, is_batched
 from deap_hpo.training.training import Training
 from deap_hpo.trials import Answer, Config, FinalTest, Job, Probe, Resolution, Result, Task
 
@@ -97,7 +99,7 @@ class Trainer:
         with seeded():
             # The test set takes the validation set's place, so that the user's `fit` prepares it alike.
             model, call = restored(self._problem, task.config, task.model, test)
-            if call is None or call.validation is None or not _stands_for(call.validation, test):
+            if call is None or call.validation is None or self._ignored(test, call, task.config):
                 raise InputError("This fit does not hand validation_data to model.fit, so test it yourself.")
             x, y, sample_weight = call.validation
             batch_size = None if is_batched(x) else call.validation_batch_size
@@ -105,9 +107,19 @@ class Trainer:
         curves = {f"test_{name}": [value] for name, value in as_numbers(logs).items()}
         return Result(curves, seconds=time.monotonic() - started)
 
+    def _ignored(self, test: Split, call: FitCall, config: Config) -> bool:
+        """Whether `fit` validates on data of its own, whose score must not pass for the test set's."""
+        train = self._problem.data.train
+        other = Recipe(self._problem, self._hp(config), 0).rehearse(train, train).call
+        unmoved = other is not None and _extent(other.validation) == _extent(call.validation)
+        return unmoved and _extent(train) != _extent(test)
+
     def _hp(self, config: Config) -> HyperParameters:
         return HyperParameters(config, overrides=self._problem.overrides)
 
 
-def _stands_for(prepared: Split, test: Split) -> bool:
-    return is_batched(prepared.x) or len(arrays_in(prepared.x)[0]) == len(arrays_in(test.x)[0])
+def _extent(split: Split | None) -> object:
+    """Enough to tell two sets apart: the number of rows, or the stream itself."""
+    if split is None:
+        return None
+    return split.x if is_batched(split.x) or isinstance(split.x, Stream) else count_rows(split)

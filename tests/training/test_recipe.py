@@ -79,7 +79,7 @@ def test_a_fit_that_returns_its_own_number(trainer, train, with_fit, loaded, dat
 
 def test_such_a_fit_is_not_given_a_false_test_score(trainer, train, with_fit, data):
     def fit(hp, model, x, y):
-        return model.fit(x, y, validation_data=(x[:10], y[:10]))
+        return model.fit(x, y, validation_data=(x[:37], y[:37]))  # as many rows as the test set has
 
     own = trainer(with_fit(fit))
     with pytest.raises(InputError, match="test it yourself"):

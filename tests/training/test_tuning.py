@@ -94,6 +94,7 @@ def test_a_regressor_that_keras_cannot_save_is_searched_and_returned(tune, data)
         ({"fit_options": {"epochs": 3}}, "tune itself"),
         ({"fit_options": {"shufle": False}}, "Did you mean 'shuffle'"),
         ({"hyperparameters": 3}, "HyperParameters object"),
+        ({"class_weight": np.ones(3)}, "is a dict"),
         ({"folds": 1}, "folds"),
     ],
 )
