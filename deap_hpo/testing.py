@@ -8,7 +8,7 @@ class TestMine(StrategyContract):
 import math
 import random
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,7 +65,9 @@ class HpProblem:
             yield Resolution(hp.values, hp.declared, error=error)
 
     def search(self, **search: Any) -> dh.Run:
-        return Session(Subject(self, settings={}), SearchOptions(**{"workers": 0} | search)).run()
+        return Session(
+            Subject(self, settings={}), SearchOptions(**{"workers": 0, "report": False} | search)
+        ).run()
 
 
 def growing(hp: dh.HyperParameters) -> float:
@@ -113,6 +115,19 @@ class StrategyContract:
         assert len(search.trials) == 30
         if isinstance(self.strategy(), Strategy):
             assert story(search.run) == story(self.minimize(trials=30))
+
+    def test_two_objectives_with_failures_do_not_depend_on_the_order_of_answers(self) -> None:
+        def search(order: Callable[[list[Job]], Iterable[Job]]) -> dh.Run:
+            search = dh.Search(SPACE, self.strategy(), trials=20)
+            while jobs := list(iter(search.ask, None)):
+                for job in order(jobs):
+                    search.tell(job, [(bowl(job.config), job.config["x"])] if job.trial % 2 else None)
+            return search.run
+
+        forwards, backwards = search(iter), search(reversed)
+        assert forwards.pareto and len(backwards.trials) == 20
+        if isinstance(self.strategy(), Strategy):
+            assert story(forwards) == story(backwards)
 
     def test_failures_rank_last_and_leave_the_state_finite(self) -> None:
         calls = iter(range(1000))

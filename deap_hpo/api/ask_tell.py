@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -54,14 +55,18 @@ class Search:
 
     def tell(self, job: Job, scores: Any, seconds: float | None = None) -> Trial:
         """Report a score for each epoch of the job. Fewer end the trial; None or an exception fails it."""
+        if not isinstance(job, Job):
+            raise InputError(f"tell takes the job that ask returned, not {job!r}.")
+        if seconds is not None and not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
+            raise InputError(f"seconds is a number from 0, not {seconds!r}.")
         if not self._scheduler.is_running(job):
             raise InputError(f"Trial {job.trial} has no such job pending; was it told already?")
         if scores is None or isinstance(scores, BaseException):
             answer: Result | Failure = Failure(
-                repr(scores) if scores else "No score was told.", seconds or 0.0
+                repr(scores) if scores else "No score was told.", float(seconds or 0)
             )
         else:
-            answer = self._result(job, list(scores) if np.iterable(scores) else [scores], seconds or 0.0)
+            answer = self._result(job, list(scores) if np.iterable(scores) else [scores], float(seconds or 0))
         trial = self._scheduler.tell(job, answer)
         assert trial is not None
         return trial
@@ -82,7 +87,10 @@ class Search:
     def _result(self, job: Job, scores: list[Any], seconds: float) -> Result:
         if not 0 < len(scores) <= len(job.epochs):
             raise InputError(f"The job has {len(job.epochs)} epochs, but {len(scores)} scores were told.")
-        logs = {name: job.logs.get(name, []) + values for name, values in as_logs(scores).items()}
+        try:
+            logs = {name: job.logs.get(name, []) + values for name, values in as_logs(scores).items()}
+        except (TypeError, ValueError) as error:
+            raise InputError(str(error)) from None
         paused = len(scores) == len(job.epochs) and job.epochs.stop < self._scheduler.plan.epochs
         diverged = not all(math.isfinite(values[-1]) for values in logs.values())
         return Result(logs, seconds=seconds, finished=diverged or not paused)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from deap_hpo import strategies
 from deap_hpo.errors import InputError
@@ -16,6 +16,7 @@ from deap_hpo.trials import Trial
 from deap_hpo.validation import Settings
 
 Duration = Annotated[float, BeforeValidator(parse_duration)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class SearchOptions(Settings):
@@ -23,9 +24,9 @@ class SearchOptions(Settings):
     trials: PositiveInt | None = None
     time: Duration | None = None
     workers: NonNegativeInt | None = None
-    hostfile: Path | None = None
+    hostfile: UserPath | None = None
     seed: int = 0
-    out: Path | None = None
+    out: UserPath | None = None
     trial_timeout: Duration | None = None
     start_from: Any = ()  # configurations, or an earlier run or its folder
     on_trial: Callable[[Trial], object] | None = None

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def load(folder: str | PathLike[str]) -> "Run":
     """Read a stored run, even a live one. This imports neither Keras nor the code that was tuned."""
-    path = Path(folder)
+    path = Path(folder).expanduser()
     path = path.parent if path.name == CHECKPOINT else path
     return Run(read_history(path), path)
 

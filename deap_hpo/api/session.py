@@ -63,7 +63,9 @@ class Session:
             "seed": options.seed,
             "start_from": asdict(self.start_from),
         }
-        self.settings = json.loads(json.dumps(settings, default=lambda value: value.item()))
+        self.settings = json.loads(
+            json.dumps(settings, default=lambda v: v.item() if hasattr(v, "item") else str(v))
+        )
 
     def run(self) -> Run:
         with _sigterm_interrupts(), self._open_store() as store:
@@ -84,6 +86,13 @@ class Session:
             if folder is not None:
                 history = stack.enter_context(locked(folder))
                 if history and history.best:
+                    # The run that this one started from may have gone on since.
+                    self.settings["start_from"] |= {
+                        "inherited": history.facts.settings["start_from"]["inherited"]
+                    }
+                    self.start_from = StartFrom(
+                        self.start_from.given, self.settings["start_from"]["inherited"]
+                    )
                     refuse_changes(folder, history.facts.settings, self.settings)
                 store = stack.enter_context(RunFolder(folder))
             stored = store.history
@@ -92,7 +101,8 @@ class Session:
             store.note(settings=self.settings, experiment=self.subject.experiment)
             try:
                 yield store
-            except KeyboardInterrupt:
+            except KeyboardInterrupt as interruption:
+                interruption.run = Run(store.history, folder)  # type: ignore[attr-defined]  # else lost, in memory
                 if folder is not None:
                     print(f"\nStopped. Finished trials are saved. {self._way_on(folder)}", file=sys.stderr)
                 raise

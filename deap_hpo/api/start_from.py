@@ -39,7 +39,10 @@ class StartFrom:
         return start
 
     def within(self, space: Space) -> tuple[Config, ...]:
-        return (*map(space.legal, self.given), *(_nearest(config, space) for config in self.inherited))
+        inherited = [_nearest(config, space) for config in self.inherited]
+        if inherited and not any(inherited):
+            raise InputError("No value of the run to start from fits this space.")
+        return (*map(space.legal, self.given), *inherited)
 
 
 def _nearest(config: Config, space: Space) -> Config:

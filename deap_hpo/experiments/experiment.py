@@ -45,7 +45,7 @@ class Experiment(TuneOptions):
         return Session(self.subject(), options, started)
 
     def subject(self) -> Subject:
-        data = load_dataset(self.data, target=self.target, **self.data_options)
+        data = load_dataset(self.data, **{"target": self.target} | self.data_options)
         builder = NamedBuilder.find(self.model or default_family(data), family_arguments(data))
         # A family's regression loss is scaled, whereas its RMSE is in the target's units.
         regression = data.classes is None and builder.source is None

@@ -99,8 +99,11 @@ def _switched(table: Table, name: str) -> Table:
     old, fields = table["strategy"], getattr(STRATEGIES.get(name), "model_fields", ())
     own = table.get("strategies", {}).get(name, {})
     kept = {key: old[key] for key in {"population", *_STOP_RULES} & old.keys() - own if key in fields}
-    if "generations" in old and "generations" not in fields and not table.keys() & {"trials", "time"}:
-        table = table | {"trials": old["generations"] * old.get("population", 10)}
+    if "generations" not in fields:  # it counts in trials
+        size = old.get("population", 10)
+        kept = {key: size * value for key, value in kept.items() if isinstance(value, int)}
+        if "generations" in old and not table.keys() & {"trials", "time"}:
+            table = table | {"trials": size * old["generations"]}
     return table | {"strategy": kept}
 
 

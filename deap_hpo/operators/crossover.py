@@ -10,7 +10,7 @@ Pair = tuple[Individual, Individual]
 
 def cut_or_average(one: Individual, other: Individual) -> Pair:
     """Swap the integer genes after one cut. A cut that lands on a gene gives both its rounded mean."""
-    require("integer", one)
+    require(one, "integer")
     gene, on_gene = divmod(random.randint(0, 2 * len(one)), 2)
     if on_gene:
         one[gene] = other[gene] = (one[gene] + other[gene] + 1) // 2
@@ -23,8 +23,8 @@ def cut_bits(one: Individual, other: Individual) -> Pair:
 
 
 def mix(one: Individual, other: Individual, reach: float = 0.3) -> Pair:
-    """Blend real genes, going up to `reach` of their distance beyond either parent; swap categories."""
-    require("real", one)
+    """Blend numbers, going up to `reach` of their distance beyond either parent; swap categories."""
+    require(one, "mixed", "real")
     for index, parameter in enumerate(one.encoding.parameters):
         share = random.uniform(-reach, 1 + reach) if parameter.ordered else random.getrandbits(1)
         move = share * (other[index] - one[index])

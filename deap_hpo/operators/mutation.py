@@ -17,7 +17,7 @@ def creep(
     individual: Individual, shifts: Sequence[int] = (1, 2, 3), scale: Mapping[str, int] | None = None
 ) -> tuple[Individual]:
     """Move every integer gene up or down by one of `shifts`, times its parameter's `scale`."""
-    require("integer", individual)
+    require(individual, "integer")
     space, scale = individual.encoding.space, scale or {}
     if stray := scale.keys() - space.keys():
         raise unknown("parameter in scale", min(stray), space)
@@ -27,7 +27,7 @@ def creep(
 
 
 def flip_one_bit(individual: Individual) -> tuple[Individual]:
-    require("binary", individual)
+    require(individual, "binary")
     individual[random.randrange(len(individual))] ^= 1
     return (individual,)
 
@@ -40,14 +40,16 @@ def redraw_one(individual: Individual) -> tuple[Individual]:
 
 
 def perturb(individual: Individual, sigma: float = 0.15, genes: float = 1.5) -> tuple[Individual]:
-    """Change about `genes` real genes, at least one: a number by a Gaussian step, a category to any."""
-    require("real", individual)
+    """Change about `genes` genes, at least one: a number by a Gaussian step, a category to any."""
+    require(individual, "mixed", "real")
     certain = random.randrange(len(individual))
     for index, parameter in enumerate(individual.encoding.parameters):
         if index == certain or random.random() < (genes - 1) / len(individual):
-            # A step must be able to reach the next of a few values.
-            step = random.gauss(0, max(sigma, 0.7 / (parameter.size or np.inf)))
-            individual[index] = individual[index] + step if parameter.ordered else random.random()
+            span = individual.encoding.span(parameter)
+            if parameter.ordered:  # a step must be able to reach the next of a few values
+                individual[index] += span * random.gauss(0, max(sigma, 0.7 / (parameter.size or np.inf)))
+            else:
+                individual[index] = random.random() if span == 1 else random.randrange(int(span))
     return (individual,)
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 from time import monotonic
 
 from deap_hpo.errors import InputError
@@ -10,7 +11,7 @@ from deap_hpo.strategies import BaseStrategy
 
 DEFAULT_TRIALS = 50
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_AMOUNT = r"(\d+\.?\d*|\.\d+)\s*(s|m|h|d)(?:ec|in|r|econds?|inutes?|ours?|ays?)?\s*"
+_AMOUNT = r"(\d+\.?\d*|\.\d+)\s*(s|m|h|d)(?:ecs?|ins?|rs?|econds?|inutes?|ours?|ays?)?\s*"
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,9 @@ class Clock:
         return monotonic() - self._zero
 
 
-def parse_duration(duration: float | str) -> float:
+def parse_duration(duration: float | str | timedelta) -> float:
     """Read a number of seconds, or text such as "150s", "10m" or "1h30m"."""
-    text = str(duration).strip().lower()
+    text = str(duration.total_seconds() if isinstance(duration, timedelta) else duration).strip().lower()
     if re.fullmatch(f"({_AMOUNT})+", text):
         seconds = sum(float(amount) * _SECONDS_IN[unit] for amount, unit in re.findall(_AMOUNT, text))
     else:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,15 +25,16 @@ class FunctionProblem:
         assert isinstance(job, Job)
         began = time.perf_counter()
         with seeded(job.seed):
-            score = self.function(dict(job.config))
+            score = self.function(job.config)
         yield Result(as_logs([score]), seconds=time.perf_counter() - began)
 
 
 def as_logs(scores: Sequence[Any]) -> Logs:
     """Name the scores of each epoch: "score", and for several objectives "score_2" and so on."""
-    if any(score is None or isinstance(score, str | dict) for score in scores):
+    table = np.array([float(score) if isinstance(score, Real) else score for score in scores])
+    if table.dtype.kind not in "biuf":
         raise TypeError(
             f"A score is a number, or a tuple of numbers for several objectives, not {scores[-1]!r}."
         )
-    columns = np.array(scores, float).reshape(len(scores), -1).T.tolist()
+    columns = table.astype(float).reshape(len(scores), -1).T.tolist()
     return {f"{SCORE.name}_{n}" if n > 1 else SCORE.name: column for n, column in enumerate(columns, 1)}

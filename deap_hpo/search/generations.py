@@ -34,13 +34,13 @@ class GenerationPlanner(Planner):
         self.strategy = strategy
         self.generation = len(history.generations)
         self._found_space = plan.space
-        bred = history.facts.state_space  # smaller than the whole, if the open generation found parameters
-        self._use(Space.from_description(bred) if bred and bred != plan.space.describe() else plan.space)
+        self._use(plan.space.as_described(history.facts.state_space))
         earlier = [trial for trial in history.trials.values() if (trial.generation or 0) < self.generation]
         self._met = {trial.number for trial in earlier}
         self._last_fruitful = max((trial.generation or 0 for trial in earlier), default=0)
-        self._waiting: deque[Candidate] = deque()
-        self._unsettled = 0
+        self._batch: list[Candidate] = []  # what the strategy last yielded
+        self._waiting: deque[Candidate] = deque()  # those of it that are yet to be proposed
+        self._trials: dict[Candidate, Trial] = {}  # those of it that are settled
         with seeded(plan.seed, "prepare"):
             strategy.check(self.encoding)
             if history.generations:
@@ -52,25 +52,28 @@ class GenerationPlanner(Planner):
         return self._waiting.popleft() if self._waiting else None
 
     def settle(self, candidate: Candidate, trial: Trial) -> None:
-        individual = candidate.individual
-        assert individual is not None
-        individual.replaced = candidate.redraws > 0
-        if individual.replaced:
-            individual[:] = self.encoding.encode(candidate.genome)
-        objectives = len(best.fitness) if (best := self.store.history.best) else 1
-        costs = [max(min(cost, FAILED / 2), -FAILED) for cost in trial.fitness]
-        individual.fitness, individual.trial = Cost(costs or [FAILED] * objectives), trial.number
-        individual.found = {name: value for name, value in trial.config.items() if name not in self.space}
-        self._unsettled -= 1
+        self._trials[candidate] = trial
 
     def notice(self, space: Space) -> None:
         self._found_space = space
 
     def _advance(self) -> None:
-        while not self._unsettled and not self.stop_reason:
-            batch = next(self._batches, [])
-            self._waiting.extend(batch)
-            self._unsettled = len(batch)
+        while len(self._trials) == len(self._batch) and not self.stop_reason:
+            for candidate in self._batch:
+                self._score(candidate, self._trials.pop(candidate))
+            self._batch = next(self._batches, [])
+            self._waiting.extend(self._batch)
+
+    def _score(self, candidate: Candidate, trial: Trial) -> None:
+        individual, best = candidate.individual, self.store.history.best
+        assert individual is not None
+        individual.replaced = candidate.redraws > 0
+        if individual.replaced:
+            individual[:] = self.encoding.encode(candidate.genome)
+        costs = [max(min(cost, FAILED / 2), -FAILED) for cost in trial.fitness]
+        individual.fitness = Cost(costs or [FAILED] * (len(best.fitness) if best else 1))
+        individual.trial = trial.number
+        individual.found = {name: value for name, value in trial.config.items() if name not in self.space}
 
     def _run(self) -> Iterator[list[Candidate]]:
         while not (reason := self._reason_to_stop()):

@@ -21,6 +21,8 @@ def drive(
     """Run the search, and return why it ended. It leaves `ending` seconds of a time budget unused."""
     deadline = (scheduler.plan.budget.seconds or math.inf) - ending
     scheduler.timing.heeded = deadline < math.inf
+    resumed = scheduler.store.history.best is not None
+    first_causes: list[str | None] = []
     while (seconds_left := deadline - scheduler.clock.seconds) > 0:
         # Trainings pause a little before the deadline, at which they would be dropped.
         training_seconds = seconds_left - ending if deadline < math.inf else None
@@ -33,6 +35,9 @@ def drive(
         if reply and (trial := scheduler.tell(*reply)):  # type: ignore[arg-type]
             on_trial(trial)
             _stop_if_hopeless(scheduler.store, HOPELESS_AFTER)
+            if resumed and len(first_causes) < HOPELESS_AFTER:
+                first_causes.append(trial.error)
+                _stop_if_broken_since(first_causes)
     _stop_if_hopeless(scheduler.store, 1)
     return scheduler.stop_reason or OUT_OF_TIME
 
@@ -62,4 +67,17 @@ def _stop_if_hopeless(store: Store, count: int) -> None:
         raise RunError(
             f"The first {failures} trials all failed. They were not kept, so once the cause is mended "
             f"the same command starts with its whole budget. The first one:\n\n{cause}"
+        )
+
+
+def _stop_if_broken_since(causes: list[str | None]) -> None:
+    """A run that used to work must not spend the rest of its budget on one new fault."""
+    if (
+        len(causes) == HOPELESS_AFTER
+        and len({cause and last_line(cause) for cause in causes}) == 1
+        and causes[0]
+    ):
+        raise RunError(
+            f"The first {HOPELESS_AFTER} trials since the resume all failed alike. "
+            f"Mend the cause, if there is one, and run the same command again:\n\n{causes[0]}"
         )

@@ -4,21 +4,33 @@ Candidates become trials strictly in the order in which they were proposed, whic
 first. That is why the history does not depend on the number of workers.
 """
 
+import copy
 import math
 from collections import deque
 from dataclasses import dataclass
 
-from deap_hpo.errors import InputError
+from deap_hpo.errors import InputError, RunError
 from deap_hpo.search.budget import Clock
 from deap_hpo.search.cache import Cache
 from deap_hpo.search.generations import GenerationPlanner
-from deap_hpo.search.planner import Candidate, Plan, Planner
+from deap_hpo.search.planner import MIN_DRAWS, Candidate, Plan, Planner
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.search.steady import OUT_OF_TRIALS, SteadyPlanner, Timing
 from deap_hpo.seeds import derive_seed
 from deap_hpo.storage.store import Store
 from deap_hpo.strategies import AsyncStrategy, BaseStrategy, Strategy
-from deap_hpo.trials import Answer, Failure, Job, Probe, Resolution, Result, Trial, config_key, last_line
+from deap_hpo.trials import (
+    Answer,
+    Config,
+    Failure,
+    Job,
+    Probe,
+    Resolution,
+    Result,
+    Trial,
+    config_key,
+    last_line,
+)
 
 OUT_OF_TIME = "time is up"
 
@@ -26,6 +38,7 @@ OUT_OF_TIME = "time is up"
 @dataclass
 class _Running:
     job: Job
+    config: Config
     candidates: list[Candidate]  # all that wait for it
     generation: int | None
     earlier_seconds: float
@@ -47,6 +60,8 @@ class Scheduler:
         self._running: dict[int, _Running] = {}
         self._numbers: Cache[int] = Cache()
         self._resolutions: Cache[Resolution] = Cache()
+        self._unbuildable: Cache[Resolution] = Cache()  # by whole genome, as an error may be a passing one
+        self._unbuildable_in_a_row = 0
         self._taken = set(store.history.trials)
         self._next_number = 0
         self._blocked: str | None = None
@@ -109,14 +124,15 @@ class Scheduler:
     def _propose(self) -> Candidate | None:
         if self._planner.stop_reason:
             return None
-        pending = [running.job.config for running in self._running.values()]
+        pending = [running.config for running in self._running.values()]
         return self._planner.propose(pending + [candidate.genome for candidate in self._queue])
 
     def _resolved(self, candidate: Candidate) -> bool:
         if candidate.resolution is None and not self._probing:
             candidate.resolution = Resolution(self._space.active(candidate.genome))
         elif candidate.resolution is None and candidate not in self._probes.values():
-            candidate.resolution = self._resolutions.match(candidate.genome)
+            genome = candidate.genome
+            candidate.resolution = self._resolutions.match(genome) or self._unbuildable.get(genome)
         return candidate.resolution is not None
 
     def _next_probe(self) -> Probe | None:
@@ -159,14 +175,23 @@ class Scheduler:
     def _learn(self, candidate: Candidate, resolution: Resolution) -> None:
         if not self._probing:
             return
-        self._resolutions.add(resolution.config, Resolution(resolution.config, error=resolution.error))
         if (space := self._space.grown(resolution.declared)) is not self._space:
             self._space = space
             self._planner.notice(space)
             self.store.note(space=space.describe())
-        genome_hash = derive_seed(config_key(candidate.genome | resolution.config))
-        if resolution.error is not None and genome_hash not in self.store.history.rejections:
-            self.store.add_rejection(genome_hash, last_line(resolution.error))
+        if resolution.error is None:
+            self._resolutions.add(resolution.config, Resolution(resolution.config))
+            self._unbuildable_in_a_row = 0
+        else:
+            self._reject(candidate.genome | resolution.config, resolution.error)
+
+    def _reject(self, genome: Config, error: str) -> None:
+        self._unbuildable.add(genome, Resolution(genome, error=error))
+        if (genome_hash := derive_seed(config_key(genome))) not in self.store.history.rejections:
+            self.store.add_rejection(genome_hash, last_line(error))
+        self._unbuildable_in_a_row += 1
+        if self._unbuildable_in_a_row >= MIN_DRAWS:
+            raise RunError(f"None of the last {MIN_DRAWS} models could be built. The last one:\n\n{error}")
 
     def _free_number(self) -> int:
         """The lowest unused one, so that a trial lost to a kill gets its old number again."""
@@ -186,7 +211,7 @@ class Scheduler:
         logs, state = self.store.resume_point(earlier) if earlier else ({}, None)
         job = Job(
             number,
-            config,
+            copy.deepcopy(config),  # the user's code may change it
             range(len(earlier.curve) if earlier and logs else 0, epochs),
             seed=derive_seed(self.plan.seed, config_key(config)),
             objective=next(iter(self.scoring.objectives), None),
@@ -197,14 +222,16 @@ class Scheduler:
         self._taken.add(number)
         self._numbers.add(config, number)
         generation = earlier.generation if earlier else self._planner.generation
-        self._running[number] = _Running(job, [candidate], generation, earlier.seconds if earlier else 0.0)
+        self._running[number] = _Running(
+            job, config, [candidate], generation, earlier.seconds if earlier else 0.0
+        )
         return job
 
     def _record(self, running: _Running, answer: Result | Failure) -> Trial:
         job = running.job
         blank = Trial(
             job.trial,
-            job.config,
+            running.config,
             "failed",
             seconds=running.earlier_seconds + answer.seconds,
             finished_at=self.clock.seconds,

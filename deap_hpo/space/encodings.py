@@ -1,4 +1,4 @@
-"""Three ways to write a genome as a list of genes: real numbers, integers and bits."""
+"""Ways to write a genome as a list of genes: real numbers, integers, a mix of the two, or bits."""
 
 import math
 import random
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from deap_hpo.space.individual import Individual
-from deap_hpo.space.parameters import Parameter
+from deap_hpo.space.parameters import Int, Parameter
 from deap_hpo.space.space import Space
 from deap_hpo.trials import Config
 
@@ -34,6 +34,10 @@ class Encoding(ABC):
         """Bring genes into range, whatever an operator did to them."""
 
     def width(self, parameter: Parameter) -> int:
+        return 1
+
+    def span(self, parameter: Parameter) -> float:
+        """The width of the range that a gene of this parameter has."""
         return 1
 
     def encode(self, genome: Config) -> Individual:
@@ -114,6 +118,38 @@ class IntegerEncoding(Encoding):
     def legal(self, parameter: Parameter, genes: Sequence[float]) -> list[int]:
         return [min(max(round(genes[0]), 0), levels(parameter) - 1)]
 
+    def span(self, parameter: Parameter) -> float:
+        return levels(parameter)
+
+
+class MixedEncoding(Encoding):
+    """An index for a parameter with steps or choices, and a position from 0 to 1 for any other."""
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space)
+        self._integers, self._reals = IntegerEncoding(space), RealEncoding(space)
+
+    def genes(self, parameter: Parameter, value: Any) -> list[Any]:
+        return self._for(parameter).genes(parameter, value)
+
+    def value(self, parameter: Parameter, genes: Sequence[Any]) -> Any:
+        return self._for(parameter).value(parameter, genes)
+
+    def legal(self, parameter: Parameter, genes: Sequence[Any]) -> list[Any]:
+        return self._for(parameter).legal(parameter, genes)
+
+    def span(self, parameter: Parameter) -> float:
+        return self._for(parameter).span(parameter)
+
+    def from_array(self, array: np.ndarray) -> list[Individual]:
+        individuals = super().from_array(array)
+        for individual in individuals:
+            self.repair(individual)  # an array has one type, so the indices came back as floats
+        return individuals
+
+    def _for(self, parameter: Parameter) -> Encoding:
+        return self._integers if parameter.has_equal_bins else self._reals
+
 
 class BinaryEncoding(Encoding):
     """Each parameter's index in as few bits as hold it, the highest bit first."""
@@ -137,16 +173,17 @@ class BinaryEncoding(Encoding):
 
 
 ENCODINGS: dict[str, type[Encoding]] = {
+    "mixed": MixedEncoding,
     "real": RealEncoding,
     "integer": IntegerEncoding,
     "binary": BinaryEncoding,
 }
 
 
-def require(kind: str, individual: Individual) -> None:
+def require(individual: Individual, *kinds: str) -> None:
     """For an operator that would quietly do nonsense to genes of another encoding."""
-    if not isinstance(individual.encoding, ENCODINGS[kind]):
-        raise TypeError(f"the operator is for encoding = {kind!r}.")
+    if not isinstance(individual.encoding, tuple(ENCODINGS[kind] for kind in kinds)):
+        raise TypeError(f"the operator is for encoding = {' or '.join(map(repr, kinds))}.")
 
 
 def levels(parameter: Parameter) -> int:
@@ -155,10 +192,14 @@ def levels(parameter: Parameter) -> int:
 
 
 def _index(parameter: Parameter, value: Any) -> int:
+    if isinstance(parameter, Int) and not parameter.has_equal_bins:
+        return int(value - parameter.low)
     return min(math.floor(parameter.position(value) * levels(parameter)), levels(parameter) - 1)
 
 
 def _value_at(parameter: Parameter, index: int) -> Any:
+    if isinstance(parameter, Int) and not parameter.has_equal_bins:
+        return int(parameter.low + index)
     return parameter.at((index + 0.5) / levels(parameter))
 
 

@@ -186,6 +186,8 @@ class HyperParameters:
     def _value(self, name: str, parameter: Parameter, default: Any) -> Any:
         if name in self._genome:
             value, known = self._genome[name], self._space.get(name, parameter)
+            if isinstance(parameter, parameters.Choice) and value in parameter:
+                return parameter.nearest(value)  # a tuple that was stored has come back as a list
             if known == parameter or value in parameter:
                 return value
             # One name with several ranges: the gene keeps its place within the range.

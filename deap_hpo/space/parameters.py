@@ -14,6 +14,8 @@ import numpy as np
 
 from deap_hpo.errors import InputError
 
+_DIGITS = 12
+_LARGEST_LOG = 690  # of a number beyond its range; a float ends at e^709
 _ROUNDING = 1e-9  # slack for a bound that is a whole number of steps only up to floating point
 
 
@@ -30,6 +32,11 @@ class Parameter(ABC):
     @abstractmethod
     def size(self) -> int | None:
         """How many values there are; None if they cannot be counted."""
+
+    @property
+    def has_equal_bins(self) -> bool:
+        """Whether its values can be counted, and each has the same stretch of the positions."""
+        return self.size is not None
 
     @abstractmethod
     def at(self, position: float) -> Any:
@@ -72,6 +79,9 @@ class Number(Parameter):
             value = getattr(self, name)
             if value is not None or name != "step":
                 object.__setattr__(self, name, self._checked(name, value))
+        if not isinstance(self.log, bool | np.bool_):
+            raise InputError(f"log is True or False, not {self.log!r}. Did you mean step={self.log!r}?")
+        object.__setattr__(self, "log", bool(self.log))
         if self.low > self.high:
             raise InputError(f"low ({self.low}) is above high ({self.high}).")
         if self.log and self.low <= 0:
@@ -90,7 +100,7 @@ class Number(Parameter):
             return self._after(_bin_at(position, self.size or 1))
         low, high = self._scaled(self.low), self._scaled(self.high)
         scaled = low + position * (high - low)
-        value = self._rounded(math.exp(scaled) if self.log else scaled)
+        value = self._rounded(math.exp(min(max(scaled, -_LARGEST_LOG), _LARGEST_LOG)) if self.log else scaled)
         return min(max(value, self.low), self.high) if 0 <= position <= 1 else value
 
     def position(self, value: Any) -> float:
@@ -107,7 +117,8 @@ class Number(Parameter):
     def nearest(self, value: Any) -> Any:
         if not _is_number(value):
             raise ValueError(f"{value!r} is not a number.")
-        return self.at(min(self.position(min(max(value, self.low), self.high)), 1))
+        value = min(max(value, self.low), self.high)
+        return float(value) if self.size is None else self.at(min(self.position(value), 1))
 
     def widened(self, other: Parameter) -> Parameter:
         if not isinstance(other, type(self)) or (self.log and other.low <= 0):
@@ -126,7 +137,7 @@ class Number(Parameter):
 
     def _after(self, steps: int) -> Any:
         step = self.step or 1
-        return self._rounded(self.low * step**steps if self.log else round(self.low + step * steps, 15))
+        return self._rounded(self.low * step**steps if self.log else self.low + step * steps)
 
     def _checked(self, name: str, value: Any) -> float:
         if not _is_number(value) or not math.isfinite(value):
@@ -134,7 +145,9 @@ class Number(Parameter):
         return float(value)
 
     def _rounded(self, value: float) -> Any:
-        return float(f"{value:.14g}")  # so that 0.1 + 0.2 reads 0.3, and a value survives encoding
+        """Drop the last digits, so that 0.1 + 0.2 reads 0.3 and a value survives its encoding."""
+        magnitude = abs(value) if self.log else max(abs(self.low), abs(self.high))
+        return round(value, _DIGITS - math.floor(math.log10(magnitude or 1))) + 0.0
 
 
 @dataclass(frozen=True)
@@ -166,6 +179,10 @@ class Int(Number):
 
     def __contains__(self, value: Any) -> bool:
         return super().__contains__(value) and value == int(value)
+
+    @property
+    def has_equal_bins(self) -> bool:
+        return self._stepped
 
     @property
     def _stepped(self) -> bool:

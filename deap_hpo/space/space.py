@@ -31,6 +31,8 @@ class Space(Mapping[str, Parameter]):
                 raise InputError(
                     f"A space maps names to dh.Float, Int, Choice or Tree, not {name!r}: {parameter!r}."
                 )
+            if not isinstance(parameter.when, Mapping | None):
+                raise InputError(f"The `when` of {name!r} is a dict such as {{'rule': 'sgd'}}.")
             for parent, values in _conditions(parameter):
                 if parent not in earlier:
                     raise InputError(
@@ -53,6 +55,11 @@ class Space(Mapping[str, Parameter]):
     def describe(self) -> dict[str, dict[str, Any]]:
         """Return the space just as it reads after being stored."""
         return json.loads(json.dumps({name: parameter.describe() for name, parameter in self.items()}))
+
+    def as_described(self, description: Mapping[str, Mapping[str, Any]]) -> "Space":
+        """Return this space as it was when it gave the description: perhaps smaller, or in another order."""
+        stored, now = Space.from_description(description), self.describe()
+        return Space({n: self[n] if now.get(n) == description[n] else stored[n] for n in stored}) or self
 
     @property
     def size(self) -> float:

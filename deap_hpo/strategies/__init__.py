@@ -1,5 +1,6 @@
 """The search algorithms, one to a file."""
 
+import inspect
 from typing import Any
 
 from deap_hpo.errors import InputError, unknown
@@ -79,4 +80,6 @@ def create(name: str, /, **settings: Any) -> BaseStrategy:
         raise unknown("strategy", name, STRATEGIES)
     if not (isinstance(kind, type) and issubclass(kind, BaseStrategy)):
         raise InputError(f"{name} is not a subclass of Strategy or AsyncStrategy.")
+    if inspect.isabstract(kind):
+        raise InputError(f"{name} must define {', '.join(sorted(kind.__abstractmethods__))}.")
     return kind(**settings)

@@ -1,5 +1,6 @@
 """What a strategy is: its settings, a DEAP toolbox, and one method that proposes configurations."""
 
+import inspect
 import math
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 from deap import tools
 from pydantic import Field, PositiveInt
 
-from deap_hpo.errors import unknown
+from deap_hpo.errors import InputError, unknown
 from deap_hpo.space.encodings import Encoding, RealEncoding
 from deap_hpo.space.individual import Individual
 from deap_hpo.space.space import Space
@@ -25,6 +26,7 @@ class BaseStrategy(Settings):
     """Fields are settings. Any operator of the toolbox can be given like one: `GA(select="roulette")`."""
 
     name: ClassVar[str] = ""
+    toolbox_class: ClassVar[type[Toolbox]] = Toolbox
 
     patience: PositiveInt | None = None  # stop after this many generations (or trials) with no new best
 
@@ -42,8 +44,10 @@ class BaseStrategy(Settings):
 
     @cached_property
     def toolbox(self) -> Toolbox:
-        toolbox = Toolbox()
+        toolbox = self.toolbox_class()
         self.equip(toolbox)
+        if type(self).__module__.startswith("deap_hpo."):
+            toolbox.seal()
         return toolbox
 
     def equip(self, toolbox: Toolbox) -> None:
@@ -87,6 +91,8 @@ class Strategy(BaseStrategy):
 
     def check(self, encoding: Encoding) -> None:
         """Raise `InputError`, before any training, if a setting does not suit the space."""
+        if not inspect.isgeneratorfunction(self.evolve):
+            raise InputError(f"{self.label}.evolve must yield the individuals that it needs scored.")
 
     def start(self, population: list[Individual]) -> State:
         """Make the state from a scored population: at first, and whenever one has converged."""

@@ -15,6 +15,7 @@ from pydantic import PositiveFloat
 from deap_hpo.space.individual import FAILED, Cost, Individual
 from deap_hpo.space.space import Space
 from deap_hpo.strategies.base import State, Steps, Strategy
+from deap_hpo.strategies.es import samples_for
 from deap_hpo.strategies.toolbox import Toolbox
 
 _LEARNT = ("centroid", "sigma", "C", "pc", "ps", "update_count")
@@ -42,7 +43,7 @@ class CMAES(Strategy):
     sigma: PositiveFloat = 0.25  # at the start, as a share of each range
 
     def population_size(self, space: Space) -> int:
-        return self.population or 4 + int(3 * math.log(len(space)))
+        return self.population or samples_for(space)
 
     def equip(self, toolbox: Toolbox) -> None:
         toolbox.register("generate", cma.Strategy.generate)

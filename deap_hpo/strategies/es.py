@@ -19,6 +19,11 @@ from deap_hpo.strategies.base import State, Steps, Strategy
 from deap_hpo.strategies.toolbox import Toolbox
 
 
+def samples_for(space: Space) -> int:
+    """The usual population of an evolution strategy."""
+    return 4 + int(3 * math.log(len(space)))
+
+
 class Spread(Strategy):
     """How far the evolution strategies sample from their centre."""
 
@@ -46,7 +51,7 @@ class Sampler(Spread):
     bounded: bool = True  # False lets the search leave the ranges that it starts in
 
     def population_size(self, space: Space) -> int:
-        return self.population or 4 + int(3 * math.log(len(space)))
+        return self.population or samples_for(space)
 
     def equip(self, toolbox: Toolbox) -> None:
         toolbox.register("mutate", operators.gaussian_step)

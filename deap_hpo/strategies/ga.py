@@ -18,8 +18,11 @@ from deap_hpo.space.space import Space
 from deap_hpo.strategies.base import State, Steps, Strategy
 from deap_hpo.strategies.toolbox import Toolbox
 
+EncodingName = Literal["mixed", "real", "integer", "binary"]
+
 VETERANS = 10  # how many of the last generation join the parents under modified elitism
 _MATE_AND_MUTATE = {
+    "mixed": (operators.mix, operators.perturb),
     "real": (operators.mix, operators.perturb),
     "integer": (operators.cut_or_average, operators.creep),
     "binary": (operators.cut_bits, operators.flip_one_bit),
@@ -34,7 +37,7 @@ class Herd(State):
 class Breeder(Strategy):
     """What the strategies that select, cross and mutate have in common."""
 
-    encoding: Literal["real", "integer", "binary"] = "real"
+    encoding: EncodingName = "mixed"
     crossover: float = Field(0.9, ge=0, le=1)  # the chance that two parents are crossed
     mutation: float = Field(0.6, ge=0, le=1)  # the chance that a child is mutated
 
@@ -107,5 +110,5 @@ class BinaryGA(GA):
 
     name: ClassVar[str] = "ga-binary"
 
-    encoding: Literal["real", "integer", "binary"] = "binary"
+    encoding: EncodingName = "binary"
     mutation: float = Field(0.9, ge=0, le=1)

@@ -9,7 +9,7 @@ parsimony pressure", Parallel Problem Solving from Nature VII, 2002.
 import inspect
 import random
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, ClassVar
 
 from deap import gp
@@ -63,16 +63,11 @@ class GP(Strategy):
     """Genetic programming, for spaces with expression trees."""
 
     name: ClassVar[str] = "gp"
+    toolbox_class: ClassVar[type[Toolbox]] = TreeToolbox
 
     crossover: float = Field(0.8, ge=0, le=1)  # the chance that two parents are crossed
     mutation: float = Field(0.5, ge=0, le=1)  # the chance that a child is mutated
     elites: NonNegativeInt = 2  # how many parents compete with the children to survive
-
-    @cached_property
-    def toolbox(self) -> TreeToolbox:
-        toolbox = TreeToolbox()
-        self.equip(toolbox)
-        return toolbox
 
     def equip(self, toolbox: Toolbox) -> None:
         toolbox.register("select", operators.double_tournament)

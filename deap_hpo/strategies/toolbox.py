@@ -12,12 +12,27 @@ from deap import base, tools
 from deap_hpo import operators
 from deap_hpo.errors import InputError, unknown
 
+# DEAP's wheels favour high values, which here are the worst, and its DCD needs a population of fours.
+_STAND_INS = {
+    tools.selRoulette: operators.roulette,
+    tools.selStochasticUniversalSampling: operators.roulette,
+    tools.selTournamentDCD: operators.crowded_tournament,
+}
+
 
 class Toolbox(base.Toolbox):
     """DEAP's toolbox, which also takes an operator's name and checks its arguments at once."""
 
+    _sealed = False
+
+    def seal(self) -> None:
+        """From now on, an alias that nothing would call is a typo. DEAP's `expr` helpers are let through."""
+        self._sealed = True
+
     def register(self, alias: str, function: Any, *arguments: Any, **keywords: Any) -> None:
         """`function` is callable, or a name, or a table such as `{"function": "creep", "shifts": [1]}`."""
+        if self._sealed and not hasattr(self, alias) and not alias.startswith("expr"):
+            raise unknown("operator of this strategy", alias, self.aliases())
         if isinstance(function, Mapping):
             keywords = {**function, **keywords}
             if "function" not in keywords:
@@ -27,9 +42,8 @@ class Toolbox(base.Toolbox):
             function = find_operator(function)
         if not callable(function):
             raise InputError(f"The operator {alias!r} must be a function or its name, not {function!r}.")
-        if function is tools.selRoulette:
-            function = operators.roulette  # DEAP's favours high values, which here are the worst
         if inspect.isfunction(function):
+            function = _STAND_INS.get(function, function)
             _check_keywords(function, keywords)
             if hasattr(self, alias) and not arguments:
                 _check_can_replace(getattr(self, alias), partial(function, **keywords))
@@ -42,7 +56,7 @@ class Toolbox(base.Toolbox):
         return partial(operator, **{name: value for name, value in values.items() if name in wanted})
 
     def aliases(self) -> list[str]:
-        return [alias for alias in vars(self) if alias not in ("clone", "map")]
+        return [alias for alias in vars(self) if alias not in ("clone", "map", "_sealed")]
 
     def describe(self) -> dict[str, str]:
         return {alias: _describe(getattr(self, alias)) for alias in self.aliases()}

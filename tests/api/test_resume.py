@@ -9,12 +9,14 @@ import pytest
 
 import deap_hpo as dh
 from deap_hpo.strategies import GA
-from deap_hpo.testing import SPACE, bowl, story
+from deap_hpo.testing import SPACE, HpProblem, bowl, story
 
 
 def run(folder, function=bowl, space=SPACE, **search):
     return dh.minimize(
-        function, space, **{"strategy": "ga", "workers": 0, "trials": 20, "out": folder} | search
+        function,
+        space,
+        **{"strategy": "ga", "workers": 0, "trials": 20, "report": False, "out": folder} | search,
     )
 
 
@@ -83,6 +85,9 @@ def test_ctrl_c_saves_and_says_how_to_go_on(tmp_path, capsys):
         if trial.number == 6:
             raise KeyboardInterrupt
 
+    with pytest.raises(KeyboardInterrupt) as in_memory:
+        run(None, on_trial=interrupt)
+    assert len(in_memory.value.run.trials) == 7
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, on_trial=interrupt)
     assert "the same call" in capsys.readouterr().err
@@ -94,6 +99,40 @@ def test_a_copied_run_resumes_elsewhere(tmp_path):
     run(tmp_path / "here")
     shutil.move(tmp_path / "here", tmp_path / "there")
     assert len(run(tmp_path / "there", trials=25).trials) == 25
+
+
+def test_the_order_of_the_space_may_change(tmp_path):
+    run(tmp_path)
+    assert story(
+        run(tmp_path, space=dict(sorted(SPACE.items(), key=lambda p: p[0] == "x")), trials=40)
+    ) == story(run(None, trials=40))
+
+
+def test_a_tuple_is_still_a_tuple_after_a_resume(tmp_path):
+    problem = HpProblem(
+        lambda hp: {(1, 1): 0, (3, 3): 1}[hp.Choice("kernel", [(1, 1), (3, 3)])] + hp.Float("x", 0, 1)
+    )
+    problem.search(strategy="ga", trials=10, out=tmp_path)
+    assert all(trial.fitness for trial in problem.search(strategy="ga", trials=30, out=tmp_path).trials)
+
+
+def test_the_run_that_one_started_from_may_go_on(tmp_path):
+    run(tmp_path / "old")
+    run(tmp_path / "new", start_from=tmp_path / "old")
+    run(tmp_path / "old", trials=80)
+    assert len(run(tmp_path / "new", start_from=tmp_path / "old", trials=25).trials) == 25
+
+
+def test_a_fault_that_is_new_since_the_last_sitting_does_not_use_up_the_budget(tmp_path):
+    def needs_a_file(config):
+        return bowl(config) + len((tmp_path / "file").read_text())
+
+    (tmp_path / "file").touch()
+    run(tmp_path / "run", needs_a_file)
+    (tmp_path / "file").unlink()
+    with pytest.raises(dh.RunError, match="FileNotFoundError"):
+        run(tmp_path / "run", needs_a_file, trials=200)
+    assert len(dh.load(tmp_path / "run").trials) == 30
 
 
 SCRIPT_WITH_NO_MAIN_GUARD = """

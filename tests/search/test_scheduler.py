@@ -156,3 +156,30 @@ def test_ask_waits_for_the_generation_and_tell_refuses_mistakes():
     assert search.tell(jobs[1], [math.nan, math.inf]).status == "failed"
     assert "out of memory" in search.tell(jobs[2], MemoryError("out of memory")).error
     assert search.ask().trial == 3
+
+
+def test_a_passing_build_error_costs_nothing_and_a_lasting_one_stops_the_run():
+    def search(broken):
+        builds = iter(range(10_000))
+
+        def build(hp):
+            if next(builds) in broken:
+                raise ValueError("the disk is away")
+            return hp.Float("x", 0, 1)
+
+        return HpProblem(build).search(strategy="random", trials=20)
+
+    assert len(search(broken={8, 9}).trials) == 20
+    with pytest.raises(dh.RunError, match="the disk is away"):
+        search(broken=range(16, 10_000))
+
+
+def test_a_function_that_changes_its_configuration_changes_nothing_else():
+    space = {"sizes": dh.Choice([[1], [2, 3]]), "x": dh.Float(0, 1)}
+    run = dh.minimize(lambda c: c["sizes"].append(9) or c.pop("x"), space, trials=20, workers=0)
+    assert all(trial.config["sizes"] in ([1], [2, 3]) and "x" in trial.config for trial in run.trials)
+
+
+def test_given_values_come_back_exactly():
+    space, given = {"x": dh.Float(-5, 5), "y": dh.Float(-100, 100, step=0.1)}, {"x": 1 / 3000, "y": 0.1}
+    assert dh.minimize(lambda c: 0, space, trials=1, start_from=given, workers=0).best.config == given

@@ -52,7 +52,8 @@ def test_repair_makes_any_genes_legal_and_leaves_legal_ones_alone(kinds, encodin
     space = Space({f"p{number}": parameter for number, parameter in enumerate(kinds)})
     encoding, rng = ENCODINGS[encoding_name](space), random.Random(seed)
     individual = encoding.encode(space.sample(rng))
-    legal = list(individual)
+    legal, genome = list(individual), individual.genome()
+    assert all(encoding.encode(genome).genome()[name] == genome[name] for name in space if space[name].size)
     encoding.repair(individual)
     assert individual == pytest.approx(legal)
     individual[:] = [rng.uniform(-500, 500) for _ in individual]
@@ -110,6 +111,7 @@ def test_a_parameter_is_inactive_when_its_parent_is():
     ("make", "message"),
     [
         (lambda: dh.Int(5, 1), "above high"),
+        (lambda: dh.Int(32, 512, 32), "Did you mean step=32"),
         (lambda: dh.Int(0.5, 3), "whole number"),
         (lambda: dh.Float(0, 1, log=True), "log scale"),
         (lambda: dh.Float(0, math.inf), "finite"),

@@ -14,7 +14,9 @@ from deap_hpo.testing import SPACE, bowl, story
 
 def search(folder, function=bowl, space=SPACE, **options):
     return dh.minimize(
-        function, space, **{"strategy": "pso", "trials": 30, "workers": 0, "out": folder} | options
+        function,
+        space,
+        **{"strategy": "pso", "trials": 30, "report": False, "workers": 0, "out": folder} | options,
     )
 
 

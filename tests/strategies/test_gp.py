@@ -169,7 +169,8 @@ def test_a_search_starts_from_a_given_tree_or_an_earlier_run():
     first = minimize(trials=5, start_from=[{"f": "add( x,mul(x, add(x, mul(x,x))))"}])
     assert first.best.config == {"f": "add(x, mul(x, add(x, mul(x, x))))"}
     assert minimize(trials=1, start_from=first).best.config == first.best.config
-    assert minimize(len, {"f": dh.Tree(piecewise())}, trials=1, start_from=first).best is not None
+    with pytest.raises(dh.InputError, match="No value of the run"):
+        minimize(len, {"f": dh.Tree(piecewise())}, trials=1, start_from=first)
     with pytest.raises(dh.InputError, match="outside the space"):
         minimize(start_from=[{"f": "cos(x)"}])
 

@@ -37,6 +37,19 @@ def test_deaps_roulette_does_not_pick_the_worst():
     assert story(search(GA(select=tools.selRoulette))) == story(search(GA(select="roulette")))
 
 
+def test_an_alias_that_nothing_would_call_is_refused():
+    with pytest.raises(dh.InputError, match="Did you mean 'mutate'"):
+        GA().toolbox.register("mutation", tools.mutFlipBit, indpb=0.1)
+
+
+def test_by_default_a_gene_is_an_index_where_there_are_steps_and_else_a_position():
+    seen = []
+    search(
+        GA(mutation=1, mutate=lambda individual: seen.append(tuple(map(type, individual))) or (individual,))
+    )
+    assert set(seen) == {(float, float, int, int, int, int)}
+
+
 def test_an_operator_keeps_the_sigma_that_it_was_given():
     run = search(ES(population=5, mutate={"function": "mutGaussian", "mu": 0, "sigma": 1e-6, "indpb": 1}))
     steps = [trial.config["x"] for trial in run.trials if trial.generation == 1]
