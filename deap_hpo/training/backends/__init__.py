@@ -32,6 +32,8 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off on many processors, y
 with silenced():
     import keras
 
+    keras.Input([1])  # on JAX, this is where Keras imports TensorFlow, if it is installed
+
 if keras.backend.backend() not in ("tensorflow", "jax"):
     raise InputError(f"Set KERAS_BACKEND to 'tensorflow' or 'jax', not {keras.backend.backend()!r}.")
 
