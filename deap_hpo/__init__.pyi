@@ -5,6 +5,7 @@ from .api.compare import compare as compare
 from .api.minimize import minimize as minimize
 from .api.run import Run as Run
 from .api.run import load as load
+from .api.tune import tune as tune
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .objectives import Objective as Objective
@@ -17,4 +18,3 @@ from .training.hypermodel import FailedTrialError as FailedTrialError
 from .training.hypermodel import HyperModel as HyperModel
 from .trials import Job as Job
 from .trials import Trial as Trial
-from .tuning import tune as tune

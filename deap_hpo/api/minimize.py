@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Any
 
-from deap_hpo.api.identity import source_fingerprint
+from deap_hpo.api.fingerprints import source_fingerprint
 from deap_hpo.api.options import SearchOptions
 from deap_hpo.api.run import Run
 from deap_hpo.api.session import Session, Subject

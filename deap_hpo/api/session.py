@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from deap_hpo.api.identity import refuse_changes
+from deap_hpo.api.changes import refuse_changes
 from deap_hpo.api.options import SearchOptions, as_strategy
 from deap_hpo.api.run import Run
 from deap_hpo.api.start_from import StartFrom

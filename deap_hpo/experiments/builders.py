@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
-from deap_hpo.api.identity import text_fingerprint
+from deap_hpo.api.fingerprints import text_fingerprint
 from deap_hpo.errors import InputError, unknown
 from deap_hpo.models import FAMILIES
 

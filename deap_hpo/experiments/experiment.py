@@ -10,6 +10,7 @@ from pydantic import Field
 from deap_hpo import strategies
 from deap_hpo.api.options import SearchOptions, default_strategy
 from deap_hpo.api.session import Session, Subject
+from deap_hpo.api.tune import TuneOptions, keras_subject
 from deap_hpo.datasets import load_dataset
 from deap_hpo.errors import unknown
 from deap_hpo.experiments.builders import NamedBuilder
@@ -18,7 +19,6 @@ from deap_hpo.models import default_family, family_arguments
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.strategies import BaseStrategy
 from deap_hpo.training.problem import KerasProblem, TrainingRules
-from deap_hpo.tuning import TuneOptions, keras_subject
 
 
 class Experiment(TuneOptions):

@@ -4,7 +4,9 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 
+import numpy as np
 import pytest
 
 import deap_hpo as dh
@@ -46,6 +48,35 @@ def test_a_changed_setting_is_refused_with_the_difference(tmp_path, change, diff
     with pytest.raises(dh.InputError, match=f"(?s){difference}.*--start-from"):
         run(tmp_path, **change)
     assert (tmp_path / "checkpoint.h5").read_bytes() == before
+
+
+class Shifted:
+    def __init__(self, by):
+        self.by, self.calls = by, 0
+
+    def __call__(self, config):
+        self.calls += 1
+        return bowl(config) + self.by
+
+
+def shifted(config, by):
+    return bowl(config)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Shifted,
+        lambda by: Shifted(by).__call__,
+        lambda by: partial(shifted, by={(1, 2): np.full(3, by)}),
+        lambda by: lambda config, by=by: bowl(config) + by,
+    ],
+)
+def test_a_value_bound_to_the_function_is_part_of_it(tmp_path, make):
+    run(tmp_path, function := make(0))
+    assert len(run(tmp_path, function, trials=21).trials) == 21
+    with pytest.raises(dh.InputError, match="function source"):
+        run(tmp_path, make(100))
 
 
 def test_a_new_run_starts_from_an_old_ones_best_moved_into_range(tmp_path):

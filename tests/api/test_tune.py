@@ -10,6 +10,7 @@ from deap_hpo.strategies import AsyncStrategy, Proposal
 
 X = np.random.default_rng(0).normal(size=(120, 4)).astype("float32")
 Y = (X[:, 0] + X[:, 1] ** 2 > 1).astype(int)
+Y[80:] = 1 - Y[80:]  # the better a model fits, the worse it validates, so its last epoch is not its best
 
 
 def build_model(hp):

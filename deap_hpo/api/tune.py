@@ -5,14 +5,11 @@ import json
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
-import numpy as np
-
-from deap_hpo.api.identity import source_fingerprint
+from deap_hpo.api.fingerprints import attributes, describe, source_fingerprint
 from deap_hpo.api.options import SearchOptions
 from deap_hpo.api.run import Run
 from deap_hpo.api.session import Session, Subject
@@ -20,18 +17,13 @@ from deap_hpo.datasets import Split
 from deap_hpo.errors import InputError
 from deap_hpo.search.fitness import Fitness
 from deap_hpo.search.scoring import Scoring
-from deap_hpo.seeds import derive_seed, seeded
-from deap_hpo.space.parameters import Parameter
+from deap_hpo.seeds import seeded
 from deap_hpo.storage.weights import Weights
 from deap_hpo.training.declarations import declarations_of
 from deap_hpo.training.given_data import given_dataset
 from deap_hpo.training.problem import KerasProblem, TrainingRules
-from deap_hpo.training.streams import Stream, inherits, is_py_dataset
+from deap_hpo.training.streams import Stream, inherits
 from deap_hpo.trials import Trial
-
-_DEEPEST = 8  # levels of lists and attributes that a resume compares
-_SAMPLED_VALUES = 10_000
-_ONLY_WATCHING = ("CSVLogger", "ModelCheckpoint", "TensorBoard")  # their paths often hold the time of day
 
 
 class TuneOptions(TrainingRules, SearchOptions):
@@ -110,8 +102,10 @@ def tune(
         tune_new_entries,
     )
     model = {"source": source_fingerprint(build_model)}
+    if callable(fitness):
+        model["fitness"] = source_fingerprint(fitness)
     if hasattr(build_model, "build"):
-        model["attributes"] = json.dumps(_attributes(build_model))
+        model["attributes"] = json.dumps(attributes(build_model))
     subject = keras_subject(problem, model, Scoring(objective, fitness))
     options.out = options.out or Path("runs", f"tune-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
     return TunedRun(Session(subject, options, started).run(), problem)
@@ -127,9 +121,9 @@ def keras_subject(problem: KerasProblem, model: Mapping[str, str], scoring: Scor
         "training": problem.rules.model_dump(mode="json"),
         "space": {name: _override(override) for name, override in problem.overrides.items()},
         # Lists are compared whole, so that an entry added or dropped is a change too.
-        "fit": _describe(problem.fit_options),
-        "hyperparameters": _describe([problem.declared, problem.tune_new_entries]),
-        "streams": _describe([split.x.identity for split in splits if split and isinstance(split.x, Stream)]),
+        "fit": describe(problem.fit_options),
+        "hyperparameters": describe([problem.declared, problem.tune_new_entries]),
+        "streams": describe([split.x.identity for split in splits if split and isinstance(split.x, Stream)]),
     }
     has_test_set = problem.data.test is not None
     return Subject(problem, settings, scoring, None, problem.overrides, problem.rules.epochs, has_test_set)
@@ -149,34 +143,3 @@ def _for_fit(options: Mapping[str, Any], class_weight: Any, callbacks: Sequence[
         raise InputError(f"class_weight is a dict from class number to weight, not {class_weight!r}.")
     given = {"class_weight": class_weight, "callbacks": list(callbacks)}
     return {name: value for name, value in given.items() if value} | dict(options)
-
-
-def _describe(thing: Any, depth: int = _DEEPEST) -> Any:
-    """Return JSON that changes when the thing does, and is the same in every process."""
-    if thing is None or isinstance(thing, str | int | bool):
-        return thing
-    if isinstance(thing, float | PurePath | np.generic):
-        return str(thing)  # JSON has no infinity
-    if isinstance(thing, np.ndarray):
-        sample = thing.flat[:: thing.size // _SAMPLED_VALUES + 1]  # it may be larger than memory
-        return [list(thing.shape), derive_seed(repr(sample.tolist()))]
-    if isinstance(thing, Parameter):
-        return thing.describe()
-    if inspect.isroutine(thing) or isinstance(thing, partial):
-        return source_fingerprint(thing)
-    if depth and isinstance(thing, Mapping):
-        return [[str(key), _describe(thing[key], depth - 1)] for key in sorted(thing, key=str)]
-    if depth and isinstance(thing, list | tuple):
-        return [_describe(item, depth - 1) for item in thing if type(item).__name__ not in _ONLY_WATCHING]
-    if depth and (inherits(thing, "Callback") or is_py_dataset(thing)):
-        from_keras = type(thing).__module__.startswith("keras.")  # an upgrade is no change
-        return [
-            type(thing).__name__ if from_keras else source_fingerprint(thing),
-            _attributes(thing, depth - 1),
-        ]
-    return type(thing).__name__
-
-
-def _attributes(thing: Any, depth: int = _DEEPEST) -> Any:
-    public = {name: value for name, value in vars(thing).items() if name[0] != "_" and name != "build"}
-    return _describe(public, depth)

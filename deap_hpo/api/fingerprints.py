@@ -1,0 +1,97 @@
+"""Code and objects as JSON that changes when they do, and is the same in every process.
+
+Runs store these values and compare them on resume, so a change here must keep old ones valid.
+"""
+
+import ast
+import hashlib
+import inspect
+import textwrap
+from collections.abc import Mapping
+from functools import partial
+from pathlib import PurePath
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from deap_hpo.space.parameters import Parameter
+from deap_hpo.training.streams import inherits, is_py_dataset
+
+_DEEPEST = 8  # levels of lists and attributes that are compared
+_SAMPLED_VALUES = 10_000
+_ONLY_WATCHING = ("CSVLogger", "ModelCheckpoint", "TensorBoard")  # their paths often hold the time of day
+
+
+def source_fingerprint(function: Any, depth: int = _DEEPEST) -> str:
+    """Hash a function's, or an object's class's, code and the values bound to it. Comments do not count."""
+    if isinstance(function, partial):
+        return _hash(
+            source_fingerprint(function.func, depth), describe([function.args, function.keywords], depth)
+        )
+    owner = function if not inspect.isroutine(function) else getattr(function, "__self__", None)
+    code = inspect.unwrap(function if inspect.isroutine(function) else type(function))
+    return _hash(_code_of(code), describe([getattr(code, "__defaults__", None), _made_with(owner)], depth))
+
+
+def text_fingerprint(source: str) -> str:
+    return _hash(ast.unparse(ast.parse(textwrap.dedent(source))))
+
+
+def describe(thing: Any, depth: int = _DEEPEST) -> Any:
+    if thing is None or isinstance(thing, str | int | bool):
+        return thing
+    if isinstance(thing, float | PurePath | np.generic):
+        return str(thing)  # JSON has no infinity
+    if isinstance(thing, np.ndarray):
+        sample = thing.flat[:: thing.size // _SAMPLED_VALUES + 1]  # it may be larger than memory
+        return [list(thing.shape), _hash(sample.tolist())]
+    if isinstance(thing, Parameter):
+        return thing.describe()
+    if depth and (inspect.isroutine(thing) or isinstance(thing, partial)):
+        return source_fingerprint(thing, depth - 1)
+    if depth and isinstance(thing, Mapping):
+        return [[str(key), describe(thing[key], depth - 1)] for key in sorted(thing, key=str)]
+    if depth and isinstance(thing, list | tuple):
+        return [describe(item, depth - 1) for item in thing if type(item).__name__ not in _ONLY_WATCHING]
+    if depth and (inherits(thing, "Callback") or is_py_dataset(thing)):
+        from_keras = type(thing).__module__.startswith("keras.")  # an upgrade is no change
+        return [type(thing).__name__ if from_keras else _code_of(type(thing)), attributes(thing, depth - 1)]
+    return type(thing).__name__
+
+
+def attributes(thing: Any, depth: int = _DEEPEST) -> Any:
+    public = {name: value for name, value in vars(thing).items() if name[0] != "_" and name != "build"}
+    return describe(public, depth)
+
+
+def _made_with(thing: Any) -> dict[str, Any]:
+    """The attributes that its constructor names. Others, such as a count of calls, may change as it runs."""
+    constructor = getattr(type(thing).__init__, "__code__", None)
+    named = (
+        constructor.co_varnames[: constructor.co_argcount + constructor.co_kwonlyargcount]
+        if constructor
+        else ()
+    )
+    return {name: value for name, value in getattr(thing, "__dict__", {}).items() if name in named}
+
+
+def _code_of(target: Any) -> str:
+    if getattr(target, "__name__", "") != "<lambda>":  # its source is the whole line, budget and all
+        try:
+            return text_fingerprint(inspect.getsource(target))
+        except (OSError, TypeError, SyntaxError):  # typed at a prompt, or not written in Python
+            pass
+    methods = vars(target).values() if inspect.isclass(target) else [target]
+    return _hash([_essence(method.__code__) for method in methods if hasattr(method, "__code__")])
+
+
+def _essence(constant: Any) -> Any:
+    """Compiled code without its line numbers and addresses."""
+    if isinstance(constant, CodeType):
+        return constant.co_code, constant.co_names, list(map(_essence, constant.co_consts))
+    return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+
+
+def _hash(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
