@@ -31,7 +31,7 @@ def source_fingerprint(function: Any, depth: int = _DEEPEST) -> str:
         )
     owner = function if not inspect.isroutine(function) else getattr(function, "__self__", None)
     code = inspect.unwrap(function if inspect.isroutine(function) else type(function))
-    return _hash(_code_of(code), describe([getattr(code, "__defaults__", None), _made_with(owner)], depth))
+    return _hash(_code_of(code), describe([getattr(code, "__defaults__", None), _data_in(owner)], depth))
 
 
 def text_fingerprint(source: str) -> str:
@@ -65,15 +65,11 @@ def attributes(thing: Any, depth: int = _DEEPEST) -> Any:
     return describe(public, depth)
 
 
-def _made_with(thing: Any) -> dict[str, Any]:
-    """The attributes that its constructor names. Others, such as a count of calls, may change as it runs."""
-    constructor = getattr(type(thing).__init__, "__code__", None)
-    named = (
-        constructor.co_varnames[: constructor.co_argcount + constructor.co_kwonlyargcount]
-        if constructor
-        else ()
-    )
-    return {name: value for name, value in getattr(thing, "__dict__", {}).items() if name in named}
+def _data_in(thing: Any) -> dict[str, Any]:
+    """An object's arrays are its data. Its other attributes may change as it runs."""
+    return {
+        name: value for name, value in getattr(thing, "__dict__", {}).items() if isinstance(value, np.ndarray)
+    }
 
 
 def _code_of(target: Any) -> str:

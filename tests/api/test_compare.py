@@ -10,10 +10,10 @@ SPACE = {name: dh.Float(-1, 1) for name in "xyz"}
 
 class Sphere:
     def __init__(self, stop_at=None):
-        self.calls, self.last_call = 0, stop_at
+        self.calls, self.stop_at = 0, stop_at
 
     def __call__(self, config):
-        if self.calls == self.last_call:
+        if self.calls == self.stop_at:
             raise KeyboardInterrupt
         self.calls += 1
         return sum(value**2 for value in config.values())

@@ -52,7 +52,7 @@ def test_a_changed_setting_is_refused_with_the_difference(tmp_path, change, diff
 
 class Shifted:
     def __init__(self, by):
-        self.by, self.calls = by, 0
+        self.by, self.calls = np.array(by), 0
 
     def __call__(self, config):
         self.calls += 1

@@ -42,7 +42,10 @@ def tuned(tmp_path_factory):
         return -math.log10(config["rate"]) + (config["rule"] != "sgd") + random.gauss(0, 0.01)
 
     out = tmp_path_factory.mktemp("runs") / "<b>run"
-    return dh.minimize(loss, space, strategy="ga", trials=100, workers=0, out=out, retrain=3)
+    every_text = [{"=1+1": text} for text in MARKUP]
+    return dh.minimize(
+        loss, space, strategy="ga", trials=100, workers=0, out=out, retrain=3, start_from=every_text
+    )
 
 
 @pytest.fixture(scope="session")
