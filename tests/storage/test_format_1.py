@@ -56,8 +56,7 @@ def test_it_opens_whole_and_goes_on(search, tmp_path):
     longer = search(folder, len(run.trials) + 1)
     assert len(longer.trials) == len(run.trials) + 1
     for old, new in zip(run.trials, longer.trials, strict=False):
-        assert (
-            new == old
-            if old.status != "stopped"
-            else new.curve[:-1] == old.curve and new.status == "complete"
-        )
+        if old.status == "stopped":
+            assert (new.status, new.curve[:-1]) == ("complete", old.curve)
+        else:
+            assert repr(new) == repr(old)  # NaN is not equal to itself
