@@ -31,7 +31,10 @@ def source_fingerprint(function: Any, depth: int = _DEEPEST) -> str:
         )
     owner = function if not inspect.isroutine(function) else getattr(function, "__self__", None)
     code = inspect.unwrap(function if inspect.isroutine(function) else type(function))
-    return _hash(_code_of(code), describe([getattr(code, "__defaults__", None), _data_in(owner)], depth))
+    return _hash(
+        *map(_code_of, [code, *_helpers_of(code)]),
+        describe([getattr(code, "__defaults__", None), _data_in(owner)], depth),
+    )
 
 
 def text_fingerprint(source: str) -> str:
@@ -70,6 +73,24 @@ def _data_in(thing: Any) -> dict[str, Any]:
     return {
         name: value for name, value in getattr(thing, "__dict__", {}).items() if isinstance(value, np.ndarray)
     }
+
+
+def _helpers_of(code: Any) -> list[Any]:
+    """The functions and classes of its own module that it names, and those that they name."""
+    found = [code]
+    for each in found:
+        for function in filter(inspect.isfunction, vars(each).values() if inspect.isclass(each) else [each]):
+            for name in _names_in(function.__code__):
+                named = function.__globals__.get(name)
+                is_code = inspect.isfunction(named) or inspect.isclass(named)
+                if is_code and named.__module__ == code.__module__ and named not in found:
+                    found.append(named)
+    return found[1:]
+
+
+def _names_in(code: CodeType) -> list[str]:
+    inner = (name for each in code.co_consts if isinstance(each, CodeType) for name in _names_in(each))
+    return [*code.co_names, *inner]
 
 
 def _code_of(target: Any) -> str:

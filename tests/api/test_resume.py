@@ -79,6 +79,20 @@ def test_a_value_bound_to_the_function_is_part_of_it(tmp_path, make):
         run(tmp_path, make(100))
 
 
+def test_a_helper_in_the_functions_module_is_part_of_it(tmp_path):
+    def function(shift):
+        exec(
+            f"def helper(x): return x + {shift}\ndef main(c): return helper(c['x'])",
+            module := {"__name__": "mine"},
+        )
+        return module["main"]
+
+    run(tmp_path, function(0))
+    run(tmp_path, function(0))
+    with pytest.raises(dh.InputError, match="function source"):
+        run(tmp_path, function(1))
+
+
 def test_a_new_run_starts_from_an_old_ones_best_moved_into_range(tmp_path):
     best = run(tmp_path / "old").best.config
     new = run(tmp_path / "new", space=SPACE | {"x": dh.Float(-9, -5)}, start_from=tmp_path / "old")
