@@ -53,6 +53,13 @@ def perturb(individual: Individual, sigma: float = 0.15, genes: float = 1.5) -> 
     return (individual,)
 
 
+def perturb_near_or_far(
+    individual: Individual, sigmas: Sequence[float] = (0.03, 0.15, 0.3)
+) -> tuple[Individual]:
+    """`perturb` with one of `sigmas`, for a search that picks among offspring and so finds its own step."""
+    return perturb(individual, random.choice(sigmas))
+
+
 def gaussian_step(individual: Individual, sigma: float | Sequence[float] = 0.1) -> tuple[Individual]:
     """Add normal noise to every real gene, with one deviation for all or one for each."""
     individual[:] = np.random.normal(individual, sigma).tolist()

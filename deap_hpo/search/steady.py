@@ -1,7 +1,6 @@
 """Runs a strategy that has no generations: it is asked whenever a worker is free."""
 
 import math
-import statistics
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -105,7 +104,7 @@ class SteadyPlanner(Planner):
             trials_left=trials_left,
             timed=self._timing.heeded and any(trial.seconds > 0 for trial in self._trials[-20:]),
             seconds_left=self._timing.seconds_left,
-            restart=max(statistics.median(self._restarts), 0) if self._restarts else None,
+            restart=self._restart_epochs(),
             memo=self._memo,
         )
 
@@ -120,3 +119,7 @@ class SteadyPlanner(Planner):
         if self._timing.heeded and trial.number in self._told_once and second > first and trial.seconds > 0:
             epoch_seconds = (trial.seconds - 2 * earlier.seconds) / (second - first)
             self._restarts.append(earlier.seconds / epoch_seconds - first if epoch_seconds > 0 else math.inf)
+
+    def _restart_epochs(self) -> float | None:
+        """A low estimate: once a strategy stops pausing, no later timing can correct one that is too high."""
+        return max(sorted(self._restarts)[len(self._restarts) // 4], 0) if len(self._restarts) > 4 else None

@@ -28,7 +28,7 @@ class Auto(AsyncStrategy):
     def equip(self, toolbox: Toolbox) -> None:
         toolbox.register("select", operators.tournament, size=2)
         toolbox.register("mate", operators.mix)
-        toolbox.register("mutate", operators.perturb)
+        toolbox.register("mutate", operators.perturb_near_or_far)
         toolbox.register("clone", lambda parent: parent.with_genes(parent))  # a deep copy is slow
 
     def ask(self, situation: Situation) -> Proposal | None:
@@ -44,7 +44,7 @@ class Auto(AsyncStrategy):
                 return continuation
             if situation.trials_left <= 0:
                 return None
-            genes, costs, epochs = Genes(situation), curves.mean, pacing.first_epochs()
+            genes, costs, epochs = Genes(situation), curves.final, pacing.first_epochs()
             if max((len(trial.fitness) for trial in trials[-20:]), default=0) > 1:
                 costs, epochs = _compromise(trials), situation.epochs
             if starting or costs.min() == costs.max():

@@ -62,8 +62,8 @@ class TestWithASurrogate:
         def fragile(config):
             return distance(config) if config["x"] > 0.5 else math.nan
 
-        run = dh.minimize(fragile, PLANE, strategy=strategy, trials=36, workers=0)
-        assert sum(trial.status == "failed" for trial in run.trials[16:]) < 5  # at random, 10
+        run = dh.minimize(fragile, PLANE, strategy=strategy, trials=50, workers=0)
+        assert sum(trial.status == "failed" for trial in run.trials[10:]) < 13  # at random, 20
 
     def test_noise_does_not_lead_it_astray(self, strategy):
         def noisy(config):

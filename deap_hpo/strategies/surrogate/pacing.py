@@ -17,8 +17,8 @@ class Pacing:
     def __init__(self, situation: Situation, curves: Curves) -> None:
         self._situation, self._curves = situation, curves
         self._counted = situation.trials_left < math.inf and situation.seconds_left is None
-        pauses = curves.rungs[-2 if self._counted else -3 : -1]
-        shortest = max(2, (situation.restart or 0) / 2)
+        pauses = curves.rungs[-2:-1] if self._counted else curves.rungs[:-1]
+        shortest = max(2, (situation.restart or 0) / 3)  # or pausing costs more than it saves
         self._stops = [rung for rung in pauses if rung >= shortest] + [situation.epochs]
         self.ending = situation.trials_left <= 0 or self._short_of_time()
 

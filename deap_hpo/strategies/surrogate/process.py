@@ -7,10 +7,10 @@ import math
 from contextlib import AbstractContextManager
 
 import numpy as np
-from scipy import linalg, optimize, special, stats
+from scipy import linalg, optimize, special
 from threadpoolctl import ThreadpoolController
 
-FIT_STEPS = 12
+FIT_STEPS = 6  # more fit the trials better, and predict no better
 _JITTER = 1e-6
 _LIBRARIES = ThreadpoolController()
 
@@ -90,8 +90,3 @@ def _matern(rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def expected_improvement(mean: np.ndarray, deviation: np.ndarray, best: float) -> np.ndarray:
     gain = (best - mean) / deviation
     return deviation * (gain * special.ndtr(gain) + np.exp(-(gain**2) / 2) / math.sqrt(2 * math.pi))
-
-
-def normal_scores(costs: np.ndarray) -> np.ndarray:
-    """Keep only the order, so that neither the unit nor an outlier matters. Infinity ranks last."""
-    return special.ndtri((stats.rankdata(costs) - 0.5) / len(costs))

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from deap_hpo.space.individual import FAILED
 from deap_hpo.strategies.surrogate.genes import Genes
-from deap_hpo.strategies.surrogate.process import GaussianProcess, expected_improvement, normal_scores
+from deap_hpo.strategies.surrogate.process import GaussianProcess, expected_improvement
 from deap_hpo.trials import Trial
 
 MODELLED = 100  # trials; the work of a Gaussian process grows with their cube
 THRIFT = 0.5  # the power of the seconds that a promise is divided by
+MARGIN = 0.3  # how much better counts as an improvement, on average; with none, a search creeps
 RIDGE = 0.3
 
 
@@ -18,12 +20,14 @@ class Promise:
 
     def __init__(self, genes: Genes, costs: np.ndarray) -> None:
         self._genes, self._places = genes, _most_telling(costs)
-        self.rows, self.targets = genes.tried[self._places], normal_scores(costs[self._places])
+        self.rows, targets = genes.tried[self._places], _tamed(costs)[self._places]
+        self.targets = (targets - targets.mean()) / (targets.std() or 1)
         self._features, pending = genes.features(self.rows), genes.features(genes.pending[-MODELLED:])
         self._model = GaussianProcess(self._features, genes.groups, self.targets)
         self._model.expect(pending)
         # The model's best rather than the lowest score, which may have been luck.
-        self._best = self._model.predict(np.vstack([self._features, pending]))[0].min()
+        best = self._model.predict(np.vstack([self._features, pending]))[0].min()
+        self._goal = best - np.random.exponential(MARGIN)
         self._slowness = np.zeros(len(genes.groups))
 
     def weigh_time(self, trials: Sequence[Trial]) -> None:
@@ -39,8 +43,16 @@ class Promise:
         """Return the rows made legal, the most promising first."""
         rows = self._genes.snapped(rows)
         features = self._genes.features(self._genes.masked(rows))
-        improvement = expected_improvement(*self._model.predict(features), self._best)
-        return rows[np.argsort(-improvement / np.exp(THRIFT * features @ self._slowness), kind="stable")]
+        improvement = expected_improvement(*self._model.predict(features), self._goal)
+        promise = improvement / np.exp(THRIFT * features @ self._slowness)
+        return rows[np.argsort(-promise, kind="stable")]
+
+
+def _tamed(costs: np.ndarray) -> np.ndarray:
+    """A scale that is nearly linear among the better half, and logarithmic for outliers and failures."""
+    scored = costs[np.isfinite(costs)].clip(-FAILED, FAILED)
+    gaps = costs.clip(scored.min(), scored.max() + (np.ptp(scored) or 1)) - scored.min()
+    return np.log1p(gaps / (np.median(gaps) or gaps.mean() or 1))
 
 
 def _most_telling(costs: np.ndarray) -> np.ndarray:
