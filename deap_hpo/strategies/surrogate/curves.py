@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from deap_hpo.space.individual import FAILED
 from deap_hpo.strategies.base import Situation
@@ -65,7 +65,8 @@ class Curves:
 def _scale(observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Costs and their normal scores, led by a point below them all for a curve that heads there."""
     costs = np.sort(observed) if len(observed) else np.zeros(1)
-    scores = special.ndtri((stats.rankdata(costs) - 0.5) / len(costs))
+    ranks = (costs.searchsorted(costs, "left") + costs.searchsorted(costs, "right")) / 2
+    scores = special.ndtri(ranks / len(costs))
     return np.append(2 * costs[0] - costs[len(costs) // 2], costs), np.append(scores[0] - 2, scores)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
-from scipy.stats import qmc
 
 from deap_hpo.strategies.base import Proposal, Situation
 from deap_hpo.trials import Config
@@ -66,8 +65,11 @@ class Genes:
 
     def spread_out(self, count: int, seed: int) -> np.ndarray:
         """The next point of a Latin hypercube of `count`, or random ones once that is used up."""
-        design = qmc.LatinHypercube(len(self._sizes), seed=seed).random(count)[len(self.taken) :][:1]
-        return self.snapped(np.vstack([design, np.random.random((20, len(self._sizes)))]))
+        draws = np.random.random((20, len(self._sizes)))
+        if len(self.taken) < count:  # `scipy.stats` has such designs, but would double the time to start
+            strata = np.random.default_rng(seed).random((count, len(self._sizes))).argsort(axis=0)
+            draws[0] = (strata[len(self.taken)] + draws[0]) / count
+        return self.snapped(draws)
 
     def proposal(self, ranked: np.ndarray, epochs: int | None = None) -> Proposal:
         """Propose the first row that is new. Its reserves lie ever further down, to get clear of it."""

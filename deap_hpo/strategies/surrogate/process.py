@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, optimize, special
 from threadpoolctl import ThreadpoolController
 
-FIT_STEPS = 6  # more fit the trials better, and predict no better
+FIT_STEPS = 6  # the settings stay near their prior, and a proposal stays quick
 _JITTER = 1e-6
 _LIBRARIES = ThreadpoolController()
 
