@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ MAX_CATEGORIES = 50  # text with more values than this is described by its most 
 MAX_WORDS = 50
 COMMON = 5  # rows
 MAX_VALUES = 1_000_000_000  # rows times inputs: 4 GB
+_CODE = re.compile(r"(?:[A-Z][a-z]){2,}")  # AaBb
 
 
-def learn_number(name: str, values: np.ndarray) -> Feature | None:
+def learn_number(name: str, values: np.ndarray, unit: str) -> Feature | None:
     """Standardise; a gap takes the median, and a second input marks it."""
     known = values[~np.isnan(values)]
     if not len(known):
@@ -31,13 +33,13 @@ def learn_number(name: str, values: np.ndarray) -> Feature | None:
         "deviation": float(known.std()) if np.ptp(known) else 1.0,
         "fill": float(np.median(known)),
         "mark_gaps": len(known) < len(values),
-    }
+    } | ({"unit": unit} if unit else {})
 
 
 def learn_text(name: str, cells: Sequence[str], notation: Notation) -> Feature | None:
     """Give an input to each category, or to each common word. Identifiers have neither, and get None."""
     counts = Counter(cell for cell in cells if not notation.is_missing(cell))
-    kind, values = "categories", _categories(counts)
+    kind, values = "categories", list(dict.fromkeys(spellings(counts).values()))
     if len(values) > min(MAX_CATEGORIES, len(cells) / 2):
         words = Counter(word for cell in counts.elements() for word in _words(cell))
         kind, values = (
@@ -47,6 +49,15 @@ def learn_text(name: str, cells: Sequence[str], notation: Notation) -> Feature |
     elif len(set(cells)) == 1:
         return None
     return {"column": name, "kind": kind, "values": sorted(values)} if values else None
+
+
+def spellings(counts: Counter[str]) -> dict[str, str]:
+    """Map each value to its commonest spelling. Among codes, such as Aa and AA, case may be meant."""
+    common = [value for value, count in counts.items() if count >= COMMON]
+    codes = all(len(value) <= 2 for value in counts) or any(map(_CODE.fullmatch, common))
+    commonest: dict[str, str] = {}
+    usual = {value: commonest.setdefault(folded(value), value) for value, _ in counts.most_common()}
+    return usual | {value: value for value in common if codes}
 
 
 def encode(sheet: Sheet, features: Sequence[Feature], notation: Notation) -> np.ndarray:
@@ -59,7 +70,8 @@ def encode(sheet: Sheet, features: Sequence[Feature], notation: Notation) -> np.
     parts = []
     for feature in features:
         if feature["kind"] == "number":
-            parts.append(_encode_numbers(notation.numbers(sheet, feature["column"]), feature))
+            own = replace(notation, unit=feature.get("unit", ""))
+            parts.append(_encode_numbers(own.numbers(sheet, feature["column"]), feature))
         else:
             parts.append(_encode_text(sheet, feature, notation))
     return np.hstack(parts, dtype=np.float32)
@@ -91,16 +103,6 @@ def _encode_text(sheet: Sheet, feature: Feature, notation: Notation) -> np.ndarr
             f"so it counts as a gap. Such cells in this column: {len(unseen):,}."
         )
     return marks
-
-
-def _categories(counts: Counter[str]) -> list[str]:
-    """A rare spelling of a commoner value is a slip; two common ones, such as Aa and AA, are meant."""
-    categories, seen = [], set()
-    for value, count in counts.most_common():
-        if count >= COMMON or folded(value) not in seen:
-            categories.append(value)
-            seen.add(folded(value))
-    return categories
 
 
 def _words(cell: str) -> list[str]:

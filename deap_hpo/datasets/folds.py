@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from deap_hpo.datasets.dataset import Dataset, Split, arrays_in, map_arrays
-from deap_hpo.datasets.splitting import _classes, count_rows
+from deap_hpo.datasets.splitting import count_rows, strata
 from deap_hpo.errors import InputError
 
 
@@ -17,7 +17,7 @@ def folds_of(data: Dataset, count: int) -> list[tuple[Split, Split]]:
     if rows < count:
         raise InputError(f"{rows} examples are too few for {count} folds.")
     shuffled = np.random.RandomState(0).permutation(rows)
-    by_class = shuffled[np.argsort(_classes(pool, rows)[shuffled], kind="stable")]
+    by_class = shuffled[np.argsort(strata(pool, rows)[shuffled], kind="stable")]
     fold = np.empty(rows, int)
     fold[by_class] = np.arange(rows) % count
     return [(pool.take(fold != number), pool.take(fold == number)) for number in range(count)]

@@ -22,7 +22,7 @@ def hold_out(split: Split, share: float = 0.2, seed: int = 0, stratify: bool = T
         raise InputError(f"Too few examples to hold some out for validation: there are {rows}.")
     count = min(max(round(share * rows), 1), rows - 1)
     random = np.random.RandomState(seed)  # unlike Generator, its stream is the same in every NumPy release
-    classes = _classes(split, rows) if stratify else np.zeros(rows, int)
+    classes = strata(split, rows) if stratify else np.zeros(rows, int)
     # A class of one is better learnt than tested, as long as such classes are the exception.
     shared = np.flatnonzero(np.bincount(classes)[classes] > 1)
     candidates = shared if len(shared) >= max(0.8 * rows, 2 * count) else np.arange(rows)
@@ -48,7 +48,7 @@ def subsample(split: Split, size: int) -> Split:
     rows = count_rows(split)
     if rows <= size:
         return split
-    return split.take(_draw(_classes(split, rows), size, np.random.RandomState(0)))
+    return split.take(_draw(strata(split, rows), size, np.random.RandomState(0)))
 
 
 def count_rows(split: Split) -> int:
@@ -73,7 +73,7 @@ def _draw(classes: np.ndarray, count: int, random: np.random.RandomState) -> np.
     return random.permutation(lined_up[steps])
 
 
-def _classes(split: Split, rows: int) -> np.ndarray:
+def strata(split: Split, rows: int) -> np.ndarray:
     """Number the classes of the first output that has any. Without one, all rows are of one class."""
     for output in arrays_in(split.y):
         y = np.asarray(output).reshape(rows, -1)

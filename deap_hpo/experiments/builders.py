@@ -63,6 +63,10 @@ class NamedBuilder:
         bound = partial(target, **{key: value for key, value in self.arguments.items() if key in wanted})
         return bound() if inspect.isclass(target) else bound
 
+    def custom_objects(self) -> dict[str, Any]:
+        """The file's classes and functions, which Keras needs to load a model that uses them."""
+        return {name: value for name, value in vars(self._import()).items() if callable(value)}
+
     def __call__(self, hp: Any) -> Any:
         return getattr(self.loaded, "build", self.loaded)(hp)
 

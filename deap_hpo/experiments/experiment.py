@@ -1,5 +1,6 @@
 """An experiment's settings, and the search that they describe."""
 
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -72,11 +73,12 @@ class Experiment(TuneOptions):
         return strategies.create(name, **{key: value for key, value in settings.items() if key != "name"})
 
     def folder(self) -> Path:
-        """`out`, or a folder named after experiment, data and strategy, each said once."""
+        """`out`, or a folder named after experiment, data, target and strategy, each said once."""
         data, strategy = Path(self.data).stem, self._strategy_name().replace(":", "-")
         parts = [
             self.name,
             "" if self.name.startswith(data) else data,
+            re.sub(r"\W+", "-", self.target or "").strip("-")[:40],
             "" if self.name == f"{data}-{strategy}" else strategy,
             self.variant,
         ]

@@ -67,7 +67,9 @@ def _is_floor(bound: float) -> bool:
 
 
 def _epochs(history: History, best: Trial) -> Iterator[str]:
-    if len(best.curve) > 1 and history.objectives[0].best_epoch(best.curve) == len(best.curve) - 1:
+    objective, last = history.objectives[0], len(best.curve) - 1
+    perfect = 1 if objective.direction == "max" else 0  # an accuracy, an error
+    if last > 0 and objective.best_epoch(best.curve) == last and best.curve[last] != perfect:
         yield f"The winner was still improving at its last epoch, {len(best.curve)}. More epochs may help."
 
 

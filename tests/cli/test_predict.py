@@ -7,6 +7,7 @@ from PIL import Image
 
 import deap_hpo as dh
 from deap_hpo.cli import main
+from deap_hpo.datasets.prediction import gives_logits
 
 LABELS = ["=1+1", "-1", "crème"]
 
@@ -63,6 +64,52 @@ def test_image_files_are_named_with_their_classes(predictions, tmp_path):
     predicted = predictions(tmp_path / "images", tmp_path / "images")
     assert len(predicted) == 30
     assert all(f"images/{row['prediction']}/" in row["file"] for row in predicted)
+
+
+OWN_MODEL = """
+import keras
+
+class Twice(keras.Layer):
+    def call(self, x):
+        return 2 * x
+
+def build(hp, input_shape):
+    rate = hp.Float("learning_rate", 0.001, 0.1)
+    model = keras.Sequential([keras.Input(input_shape), keras.layers.Dense(1), Twice()])
+    model.compile(keras.optimizers.SGD(30 * rate), keras.losses.BinaryCrossentropy(from_logits=True))
+    return model
+"""
+
+
+def test_an_own_model_with_a_custom_layer_and_one_logit(predictions, command, tmp_path):
+    table, new, code = tmp_path / "table.csv", tmp_path / "new.csv", tmp_path / "twice.py"
+    table.write_text("size,big\n" + "".join(f"{row},{'yes' if row > 29 else 'no'}\n" for row in range(60)))
+    new.write_text("size\n0\n31\n59\n")
+    code.write_text(OWN_MODEL)
+    predicted = predictions(table, new, "--target", "big", "--model", f"{code}:build")
+    assert [row["big"] for row in predicted[::2]] == ["no", "yes"]
+
+    new.write_text("size\n31\n")  # alone, its logit could pass for a probability
+    (alone,) = csv.DictReader(StringIO(command("predict", tmp_path / "run", new).out))
+    assert float(alone["probability"]) == pytest.approx(float(predicted[1]["probability"]), abs=1e-5)
+
+    code.write_text("")
+    assert "'Twice'" in command("predict", tmp_path / "run", new, status=2).err
+    code.unlink()
+    assert "needs the code that built it" in command("predict", tmp_path / "run", new, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("activation", "from_logits", "expected"),
+    [(None, True, True), (None, False, False), ("softmax", False, False), ("softmax", True, False)],
+)
+def test_the_saved_model_says_whether_it_gives_logits(tmp_path, activation, from_logits, expected):
+    import keras
+
+    model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(3, activation)])
+    model.compile(loss=keras.losses.SparseCategoricalCrossentropy(from_logits=from_logits))
+    model.save(tmp_path / "model.keras")
+    assert gives_logits(model, tmp_path / "model.keras") == expected
 
 
 def test_a_run_from_python_points_to_its_model(command, tmp_path):

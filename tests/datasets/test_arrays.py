@@ -77,7 +77,16 @@ def test_examples_of_another_shape_or_kind_are_refused(load, tmp_path):
         read_examples(tmp_path, preprocessing)
 
 
-@pytest.mark.parametrize("outputs", [[[0.25, 0.75]], [[0.75]], [[-1, np.log(3) - 1]], [[[0.25, 0.75]]]])
-def test_outputs_of_any_classifier_become_labels(outputs):
-    decoded = decode(np.array(outputs), {"labels": ["no", "yes"]})
+@pytest.mark.parametrize(
+    ("outputs", "logits"),
+    [
+        ([[0.25, 0.75]], False),
+        ([[0.75]], False),
+        ([[[0.25, 0.75]]], False),
+        ([[-1, np.log(3) - 1]], True),
+        ([[np.log(3)]], True),
+    ],
+)
+def test_outputs_of_any_classifier_become_labels(outputs, logits):
+    decoded = decode(np.array(outputs), {"labels": ["no", "yes"]}, logits)
     assert decoded == {"prediction": ["yes"], "probability": [0.75]}

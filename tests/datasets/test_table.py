@@ -98,8 +98,15 @@ def test_preprocessing_is_learnt_on_the_training_rows_alone(load):
         text([["id", *HEADER], *([number, *row] for number, row in enumerate(ROWS))]),
         text([HEADER, *([*row[:-1], f"${float(row[-1]):,}"] for row in ROWS)]),
         with_cell(3, "place", " SOUTH "),
+        with_cell(5, "kind", "CRÈME"),
+        with_cell(2, "size", "#DIV/0!"),
+        text() + "Total,2655,,,78142.5\n",
+        text([["customer_id", *HEADER], *([number, *row] for number, row in enumerate(ROWS))]),
+        text([HEADER, *([*row[:-1], f"{row[-1]} kg"] for row in ROWS)], ";").replace(".", ","),
+        text([[*HEADER, ""], [*ROWS[0], "check"], *([*row, ""] for row in ROWS[1:])]),
+        text([["Report", *"abcd", ""], [*HEADER, "notes"], *([*row, ""] for row in ROWS)]),
     ],
-    ids=range(14),
+    ids=range(21),
 )
 def test_however_the_file_was_saved_the_data_is_the_same(load, content):
     plain, other = load(text()), load(content)
@@ -141,6 +148,55 @@ def test_options_settle_what_is_ambiguous(load):
     means = [load(content, decimal=mark).preprocessing["features"][0]["mean"] for mark in ",."]
     assert means == pytest.approx([3.456, 3456])
     assert load(with_cell(7, "price", "lost"), missing=["lost"]).train.x.shape[1] >= 7
+
+
+def cycled(values, target="y", rows=60):
+    """A table whose column y cycles through the values."""
+    return text([["x", target], *([row % 7 // 4, values[row % len(values)]] for row in range(rows))])
+
+
+@pytest.mark.parametrize("target", "xy")
+@pytest.mark.parametrize(
+    "values",
+    [[*range(12), "1O"], [*np.arange(15) * 1.5, "tbd"], ["1 kg"] * 9 + ["5 g"], ["9k"] * 9 + ["800"]],
+)
+def test_a_stray_among_few_numbers_is_refused_unless_the_column_is_text(load, values, target):
+    with pytest.raises(InputError, match=f"row {len(values) + 1}, column 'y': '{values[-1]}'.*options.text"):
+        load(cycled(values), target)
+    read = load(cycled(values), target, text=["y"]).preprocessing
+    assert values[-1] in (read["labels"] if target == "y" else read["features"][0]["values"])
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        (["Yes", "No", "yes", "no"], ["No", "Yes"]),
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (["None", "1", "2"], ["1", "2", "None"]),
+        (["1st", "2nd", "3rd"], ["1st", "2nd", "3rd"]),
+        (["mean", "kind", "sum"], ["kind", "mean", "sum"]),
+        (["None", "1.5", "2.5"], None),
+    ],
+)
+def test_classes_are_those_a_reader_would_see(load, values, labels):
+    assert load(cycled(values), "y").preprocessing["labels"] == labels
+
+
+def test_brackets_mean_a_loss():
+    assert [Notation().number(cell) for cell in ("(12.50)", "($1,200)", "(-1)")] == [-12.5, -1200, None]
+
+
+def test_how_the_columns_were_read_is_said_once(load, capsys):
+    load(text()), load(text())
+    assert capsys.readouterr().err.count("Numbers: size, price. Categories: place. Words: maker.") == 1
+
+
+def test_new_rows_keep_their_places_and_their_unit(load, encode):
+    data = load(cycled(["1 kg", "2.5 kg"]), "x")
+    x = encode("y,b,c\n9 kg,1,1\n,,\n\n1 kg,1,1\n9 kg,,\n,,\n", data)
+    assert len(x) == 5 and x[0] == x[4] > x[3]
+    with pytest.raises(InputError, match="'9 g' is not a number followed by 'kg'"):
+        encode("y\n9 g\n", data)
 
 
 def test_accents_and_quotes_far_into_a_large_file_are_read(load):

@@ -25,6 +25,11 @@ def test_every_preset_takes_every_strategy_at_both_sizes(preset):
     assert len(set(folders)) == len(folders)
 
 
+def test_each_target_has_its_own_folder():
+    folders = [experiment(None, data="birds.csv", target=name).folder() for name in ("sex", "mass / g")]
+    assert [folder.name.split("_")[:2] for folder in folders] == [["birds", "sex"], ["birds", "mass-g"]]
+
+
 def test_paper_lifts_the_laptop_limits():
     laptop, paper = experiment("mnist-mlp"), experiment("mnist-mlp", paper=True)
     assert laptop.space and laptop.data_options and budget(laptop).trials

@@ -102,3 +102,5 @@ def test_hints_name_a_bound_only_where_it_could_be_moved(history_of, parameter, 
 def test_hints_notice_a_winner_that_was_still_learning(history_of):
     assert "still improving" in " ".join(hints(history_of(XY, lambda c: [2, c["x"]], 20)))
     assert "still improving" not in " ".join(hints(history_of(XY, lambda c: [c["x"], 2], 20)))
+    perfect = history_of(XY, lambda c: [0.5, 1.0], 20, [("val_accuracy", "max")])
+    assert "still improving" not in " ".join(hints(perfect))
