@@ -3,6 +3,8 @@
 import inspect
 import json
 import secrets
+import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -14,13 +16,14 @@ from deap_hpo.api.options import SearchOptions
 from deap_hpo.api.run import Run
 from deap_hpo.api.session import Session, Subject
 from deap_hpo.datasets import Split
-from deap_hpo.errors import InputError
+from deap_hpo.errors import InputError, RunError
 from deap_hpo.search.fitness import Fitness
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.seeds import seeded
 from deap_hpo.storage.weights import Weights
 from deap_hpo.training.declarations import declarations_of
-from deap_hpo.training.given_data import given_dataset
+from deap_hpo.training.given_data import first_gap, given_dataset
+from deap_hpo.training.keras_settings import KerasSettings
 from deap_hpo.training.problem import KerasProblem, TrainingRules
 from deap_hpo.training.streams import Stream, inherits
 from deap_hpo.trials import Trial
@@ -28,6 +31,13 @@ from deap_hpo.trials import Trial
 
 class TuneOptions(TrainingRules, SearchOptions):
     """Both kinds of option at once, so that a typo is answered with the nearest of all."""
+
+
+class _Default(int):
+    """Tells an argument that was left out from the same number given."""
+
+
+_EPOCHS, _BATCH_SIZE = _Default(50), _Default(32)
 
 
 class TunedRun(Run):
@@ -63,8 +73,8 @@ def tune(
     validation_data: Any = None,
     test_data: Any = None,
     objective: Any = None,
-    epochs: int = 50,
-    batch_size: int = 32,
+    epochs: int = _EPOCHS,
+    batch_size: int = _BATCH_SIZE,
     max_parameters: int | None = None,
     fitness: str | Fitness | None = None,
     space: Mapping[str, Any] | None = None,
@@ -88,8 +98,11 @@ def tune(
         raise InputError(f"tune takes an instance: {build_model.__name__}(), not the class.")
     if not callable(getattr(build_model, "build", build_model)):
         raise InputError(f"tune takes a function of hp that returns a compiled model, not {build_model!r}.")
-    given = {"epochs": epochs, "batch_size": batch_size, "max_parameters": max_parameters, "progress": True}
-    options = TuneOptions(**given | search)
+    given = {"epochs": epochs, "batch_size": batch_size, "max_parameters": max_parameters}
+    stated = {name: value for name, value in given.items() if not isinstance(value, _Default)}
+    progress = bool(search.pop("verbose", True))  # KerasTuner's name for it
+    options = TuneOptions(**stated | {"progress": progress} | search)
+    own_modules = {"__main__", getattr(build_model, "__module__", "__main__")}
     problem = KerasProblem(
         build_model,
         given_dataset(
@@ -100,6 +113,8 @@ def tune(
         _for_fit(fit_options or {}, class_weight, callbacks),
         declarations_of(hyperparameters),
         tune_new_entries,
+        frozenset(stated),
+        KerasSettings.current(own_modules) if "keras" in sys.modules else None,
     )
     model = {"source": source_fingerprint(build_model)}
     if callable(fitness):
@@ -108,7 +123,22 @@ def tune(
         model["attributes"] = json.dumps(attributes(build_model))
     subject = keras_subject(problem, model, Scoring(objective, fitness))
     options.out = options.out or Path("runs", f"tune-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
-    return TunedRun(Session(subject, options, started).run(), problem)
+    try:
+        run = Session(subject, options, started).run()
+    except RunError as error:
+        if "No finite score" not in str(error):
+            raise
+        gap = first_gap("The training data", (x, y, sample_weight))
+        if gap is None and validation_data is not None:
+            gap = first_gap("validation_data", validation_data)
+        raise RunError(f"{error} {gap or ''}".rstrip()) from None
+    if run.best is None:
+        warnings.warn(
+            "The budget ended before any trial had a score, so this run has no best model. "
+            f"To go on, make the same call with a larger budget and out={str(options.out)!r}.",
+            stacklevel=2,
+        )
+    return TunedRun(run, problem)
 
 
 def keras_subject(problem: KerasProblem, model: Mapping[str, str], scoring: Scoring) -> Subject:

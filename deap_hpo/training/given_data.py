@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_hpo.datasets.dataset import Dataset, Split, map_arrays
+from deap_hpo.datasets.dataset import Dataset, Split, arrays_in, map_arrays
 from deap_hpo.datasets.splitting import count_rows, hold_out
 from deap_hpo.errors import InputError
 from deap_hpo.training.streams import Stream, as_stream
@@ -21,10 +21,44 @@ def given_dataset(
             "folds are cut from the arrays x and y, so they go with no stream or validation_data."
         )
     if validation_data is not None:
-        return Dataset(train, _split("validation_data", validation_data), test)
-    if streamed:
+        data = Dataset(train, _split("validation_data", validation_data), test)
+    elif streamed:
         raise InputError("No rows can be held out of a stream, so give validation_data too.")
-    return Dataset(*hold_out(train, validation_split), test)
+    else:
+        data = Dataset(*hold_out(train, validation_split), test)
+    _check_test_shapes(data)
+    return data
+
+
+def first_gap(name: str, data: Any) -> str | None:
+    """Say where the first NaN or infinity is. Some models mask them, so they are no fault by themselves."""
+    for part, nest in _split(name, data)._asdict().items():
+        for array in arrays_in(nest):
+            if isinstance(array, np.ndarray) and array.dtype.kind == "f":
+                rows = np.nonzero(~np.isfinite(array))[0]
+                if len(rows):
+                    return f"{name} has NaN or infinity in {part}, first in row {rows[0]} (counting from 0)."
+    return None
+
+
+def _check_test_shapes(data: Dataset) -> None:
+    """The test set is first used when the search is over, which is too late to learn of this."""
+    splits = data.train, data.validation, data.test
+    if any(split is None or isinstance(split.x, Stream) for split in splits):
+        return
+    for part in ("x", "y"):
+        train, validation, test = (_example_shapes(getattr(split, part)) for split in splits)
+        if train == validation != test:  # where those two differ, the model takes several shapes
+            found, expected = (", ".join(map(str, shapes)) or None for shapes in (test, train))
+            raise InputError(
+                f"In test_data, an example's {part} has the shape {found}, but in the training data "
+                f"{expected}. If that is meant, give it as a stream."
+            )
+
+
+def _example_shapes(nest: Any) -> list[tuple[int, ...]]:
+    """Without axes of length 1, which Keras adds and drops as needed."""
+    return [tuple(size for size in array.shape[1:] if size != 1) for array in arrays_in(nest)]
 
 
 def _split(name: str, data: Any) -> Split:

@@ -10,6 +10,7 @@ import numpy as np
 from keras.src.random.seed_generator import global_seed_generator
 
 from deap_hpo.datasets.splitting import count_rows
+from deap_hpo.errors import InputError
 from deap_hpo.seeds import seeded
 from deap_hpo.training.epochs import CompiledEpochs, Residents, as_numbers
 from deap_hpo.training.fit_call import FitCall
@@ -48,7 +49,7 @@ class Learner:
                 logs = self._epochs.run(epoch)
                 for callback in self._call.callbacks:  # one by one, as the list would hide what they log
                     callback.on_epoch_end(epoch, logs)
-            self._latest = as_numbers({name: value for name, value in logs.items() if _is_numeric(value)})
+            self._latest = as_numbers({name: value for name, value in logs.items() if is_numeric(value)})
             self.ended = self.model.stop_training or epoch + 1 >= self._call.epochs
         return self._latest
 
@@ -57,7 +58,13 @@ class Learner:
 
     def lower_learning_rate(self, factor: float) -> None:
         for optimizer in self._optimizers:
-            optimizer.learning_rate *= factor
+            try:
+                optimizer.learning_rate *= factor
+            except TypeError:
+                raise InputError(
+                    "plateau_patience cannot lower a learning rate that follows a LearningRateSchedule. "
+                    "Use one or the other."
+                ) from None
 
     def state(self) -> bytes:
         notes = json.dumps(
@@ -94,7 +101,8 @@ def _counters(callback: keras.callbacks.Callback) -> dict[str, Any]:
     }
 
 
-def _is_numeric(value: Any) -> bool:
+def is_numeric(value: Any) -> bool:
+    """Callbacks may log anything, but only numbers make curves."""
     return np.asarray(value).dtype.kind in "biuf"
 
 

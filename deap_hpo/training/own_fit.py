@@ -1,6 +1,7 @@
 """Runs a `fit` that does more than call `model.fit`. It runs as written, in one go, and cannot pause."""
 
 import math
+import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from deap_hpo.datasets.dataset import Split
 from deap_hpo.errors import InputError, unknown
 from deap_hpo.objectives import SCORE, Objective
 from deap_hpo.training import saving
-from deap_hpo.training.epochs import as_numbers
+from deap_hpo.training.learner import is_numeric
 from deap_hpo.training.recipe import KERAS_FIT, Recipe
 from deap_hpo.training.shapes import count_parameters
 from deap_hpo.training.streams import is_batched
@@ -24,19 +25,23 @@ class Outcome(NamedTuple):
     model: keras.Model  # with the weights that earned the score
 
 
-def run_own_fit(recipe: Recipe, train: Split, validation: Split, objective: Objective | None) -> Outcome:
+def run_own_fit(
+    recipe: Recipe, train: Split, validation: Split, objective: Objective | None, deadline: float
+) -> Outcome:
     model = recipe.model
-    keeper = _BestWeights(objective)
+    keeper, timer = _BestWeights(objective), _Deadline(deadline)
     keeper.set_model(model)
+    timer.set_model(model)
 
     def fit(fitted: keras.Model, **arguments: Any) -> Any:
-        others = [each for each in keras.tree.flatten(arguments.get("callbacks") or []) if each is not keeper]
-        arguments["callbacks"] = [*others, keeper] if fitted is model else others
+        given = keras.tree.flatten(arguments.get("callbacks") or [])
+        others = [each for each in given if each not in (keeper, timer)]
+        arguments["callbacks"] = [*others, keeper, timer] if fitted is model else [*others, timer]
         if is_batched(arguments.get("x")):
             del arguments["batch_size"]
         return KERAS_FIT(fitted, **arguments)
 
-    logs, objective = _read(recipe.fit(train, validation, fit, keeper), objective)
+    logs, objective = _read(recipe.fit(train, validation, fit, keeper, timer), objective)
     curve = logs[objective.name]
     best = objective.best_epoch(curve)
     # Any other score is taken to be that of the model as `fit` left it.
@@ -58,18 +63,34 @@ def result_of(outcomes: list[Outcome]) -> Result:
 
 def _read(returned: Any, objective: Objective | None) -> tuple[Logs, Objective]:
     if isinstance(returned, keras.callbacks.History):
-        logs = {name: [float(np.mean(value)) for value in curve] for name, curve in returned.history.items()}
+        curves = returned.history
     elif isinstance(returned, Mapping):
-        logs = {name: [value] for name, value in as_numbers(dict(returned)).items()}
+        curves = {name: [value] for name, value in returned.items()}
     elif hasattr(returned, "__float__") and np.ndim(returned) == 0:
         objective = objective or SCORE
-        logs = {objective.name: [float(returned)]}
+        curves = {objective.name: [float(returned)]}
     else:
         raise InputError(f"fit must return the history of model.fit, a dict or a number, not {returned!r}.")
+    numeric = {name: curve for name, curve in curves.items() if all(map(is_numeric, curve))}
+    logs = {name: [float(np.mean(value)) for value in curve] for name, curve in numeric.items()}
     objective = objective or (Objective.parse(*logs) if len(logs) == 1 else Objective.default(logs))
     if objective.name not in logs:
         raise unknown("objective", objective.name, logs)
     return logs, objective
+
+
+class _Deadline(keras.callbacks.Callback):
+    """Ends a training rather than start an epoch that would end after this moment."""
+
+    def __init__(self, moment: float) -> None:
+        super().__init__()
+        self._moment, self._before = moment, time.monotonic()
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        now = time.monotonic()
+        if now + (now - self._before) > self._moment:
+            self.model.stop_training = True
+        self._before = now
 
 
 class _BestWeights(keras.callbacks.Callback):

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
 from deap_hpo.datasets.dataset import Dataset
 from deap_hpo.space.hp import Declaration
+from deap_hpo.training.keras_settings import KerasSettings
 from deap_hpo.trials import Answer, Task
 from deap_hpo.validation import Settings
 
@@ -35,6 +37,14 @@ class KerasProblem:
     fit_options: Mapping[str, Any] = field(default_factory=dict)  # for `fit`: callbacks, class_weight, ...
     declared: Sequence[Declaration] = ()  # a space that was declared before the model's code runs
     tune_new_entries: bool = True  # False: parameters that are not among `declared` keep their defaults
+    stated: frozenset[str] = frozenset()  # rules that the user gave, even if at their default values
+    keras_settings: KerasSettings | None = None  # the caller's, if it has loaded Keras
+
+    @cached_property
+    def loaded(self) -> tuple[Any, KerasSettings]:
+        """The user's code, and Keras's settings as importing it left them."""
+        (self.keras_settings or KerasSettings.current()).start_session()
+        return getattr(self.build_model, "loaded", self.build_model), KerasSettings.current()
 
     def start(self) -> Callable[[Task], Iterator[Answer]]:
         from deap_hpo.training.trainer import Trainer
@@ -43,7 +53,7 @@ class KerasProblem:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Unpickling the user's code imports Keras, so the backend is set up before the fields arrive."""
-        return _blank_problem, (), vars(self)
+        return _blank_problem, (), {name: value for name, value in vars(self).items() if name != "loaded"}
 
 
 def _blank_problem() -> KerasProblem:

@@ -3,10 +3,13 @@
 import copy
 import gc
 import inspect
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
+from types import FrameType
 from typing import Any
 from unittest.mock import patch
 
@@ -15,6 +18,7 @@ import keras
 from deap_hpo.datasets.dataset import Split
 from deap_hpo.errors import InputError, unknown
 from deap_hpo.space.hp import HyperParameters
+from deap_hpo.training.afterwards import may_declare, only_returns
 from deap_hpo.training.backends import backend
 from deap_hpo.training.fit_call import FitCall
 from deap_hpo.training.hypermodel import HyperModel
@@ -37,10 +41,10 @@ class Recipe:
     """A freshly built model, and the way to train it."""
 
     def __init__(self, problem: KerasProblem, hp: HyperParameters, seed: int) -> None:
-        keras.utils.clear_session(free_memory=False)  # or the second model's "auc" would be "auc_1"
+        code, settings = problem.loaded
+        settings.start_session()  # or the second model's "auc" would be "auc_1"
         gc.collect()
         backend.seed(seed)
-        code = getattr(problem.build_model, "loaded", problem.build_model)
         self._problem = problem
         self._fit = getattr(code, "fit", HyperModel().fit)
         if not hasattr(code, "fit"):
@@ -68,17 +72,25 @@ class Recipe:
         with patch.object(keras.Model, "fit", intercepted), _fatal_errors_stop_the_run():
             return self._fit(self._hp, self.model, *data, **self._keywords(train, validation, callbacks))
 
-    def rehearse(self, train: Split, validation: Split) -> Rehearsal:
-        """Run the user's `fit` without training, which also reveals the parameters that it declares."""
+    def rehearse(self, train: Split, validation: Split, declaring: bool = False) -> Rehearsal:
+        """Run the user's `fit` up to where it would train.
+
+        What follows expects a trained model. It runs only when `declaring`, and if it may declare parameters.
+        """
         calls: list[FitCall | None] = []
         history = keras.callbacks.History()
-        read: dict[str, list[float]] = defaultdict(lambda: [0.0])  # gains a key for each that `fit` reads
-        history.history = read
+        history.history = defaultdict(lambda: [0.0])
+        ends_with_call = True
 
         def record(model: keras.Model, **arguments: Any) -> keras.callbacks.History:
+            nonlocal ends_with_call
             if not model.compiled:
                 raise InputError("build_model must call model.compile(...) before it returns the model.")
             calls.append(FitCall.of(arguments) if model is self.model else None)
+            frames = _frames_of_fit()
+            ends_with_call = ends_with_call and all(map(only_returns, frames))
+            if not (ends_with_call or (declaring and any(may_declare(each, self._hp) for each in frames))):
+                raise _TrainingBegan
             model.history = history
             return history
 
@@ -92,7 +104,7 @@ class Recipe:
             if not calls or isinstance(error, InputError):
                 raise  # after a call, the cause may be the training that was left out
         call = calls[0] if calls else None
-        passes_on = returned is history and len(calls) == 1 and not read
+        passes_on = ends_with_call and returned is history
         return Rehearsal(call, passes_on and call is not None and call.fits_within(self._problem.rules))
 
     def _keywords(self, train: Split, validation: Split, callbacks: tuple[Any, ...]) -> dict[str, Any]:
@@ -109,12 +121,20 @@ class Recipe:
         }
         named = inspect.signature(self._fit).parameters
         for name in ("epochs", "batch_size"):
-            # One that was left at its default may be among those that `fit` sets itself.
+            # One that the user left alone is for `fit` to set, in its signature or in its call.
             value = getattr(self._problem.rules, name)
-            if name in named or value != TrainingRules.model_fields[name].default:
+            stated = name in self._problem.stated or value != TrainingRules.model_fields[name].default
+            if stated or (name in named and named[name].default is inspect.Parameter.empty):
                 offered[name] = value
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in named.values())
         return {name: value for name, value in offered.items() if takes_any or name in named} | given
+
+
+def _frames_of_fit() -> list[FrameType]:
+    """The user's functions that wait for the present call of `model.fit`."""
+    stack = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    within = takewhile(lambda frame: frame.f_code is not Recipe.fit.__code__, stack)
+    return [frame for frame in within if frame.f_globals is not globals()]
 
 
 def _refuse_unknown(options: Iterable[str]) -> None:
@@ -124,7 +144,7 @@ def _refuse_unknown(options: Iterable[str]) -> None:
 
 
 class _TrainingBegan(BaseException):
-    """Ends the rehearsal of a hand-written loop. As it is no `Exception`, the loop does not catch it."""
+    """Ends a rehearsal. As it is no `Exception`, the user's code does not catch it."""
 
 
 def _halt(*args: Any, **kwargs: Any) -> None:

@@ -25,6 +25,13 @@ def build_for_training(model: keras.Model, split: Split) -> None:
         model._symbolic_build(data_batch=_symbolic_batch(split))
 
 
+def symbolic_outputs(model: keras.Model, split: Split) -> Any:
+    outputs = list(getattr(model, "outputs", ()))
+    if len(outputs) == 1 and not keras.tree.is_nested(model.loss):
+        return outputs[0]  # known already, so nothing is traced
+    return model(keras.utils.unpack_x_y_sample_weight(_symbolic_batch(split))[0])
+
+
 def count_parameters(model: keras.Model) -> int:
     return sum(math.prod(weight.shape) for weight in model.weights)
 
@@ -44,5 +51,6 @@ def _symbolic_batch(split: Split) -> Any:
 def _symbolic(like: Any) -> keras.KerasTensor | None:
     if like is None:
         return None
-    dtype = "string" if like.dtype == object else keras.backend.standardize_dtype(like.dtype)
+    text = like.dtype == object or getattr(like.dtype, "kind", None) in ("U", "S")
+    dtype = "string" if text else keras.backend.standardize_dtype(like.dtype)
     return keras.KerasTensor((None, *like.shape[1:]), keras.config.floatx() if dtype == "float64" else dtype)

@@ -1,5 +1,6 @@
 """Answers a worker's tasks: probes, jobs and the final test."""
 
+import math
 import time
 import traceback
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from deap_hpo.training.backends import backend  # first, as it loads Keras quiet
 from deap_hpo.training.device import check_device
 from deap_hpo.training.epochs import Residents, as_numbers
 from deap_hpo.training.fit_call import FitCall
+from deap_hpo.training.labels import check_labels
 from deap_hpo.training.learner import Learner
 from deap_hpo.training.loading import restored
 from deap_hpo.training.own_fit import result_of, run_own_fit
@@ -31,6 +33,8 @@ class Trainer:
         self._problem = problem
         with seeded(), backend.leaving_nothing_behind():
             check_device()
+            _, settings = problem.loaded
+            settings.start_session()  # floatx decides how the data is held
         data, folds = problem.data, problem.rules.folds
         self._folds = folds_of(data, folds) if folds else [(data.train, data.validation)]
         self._residents = Residents(split for fold in self._folds for split in fold)
@@ -57,8 +61,9 @@ class Trainer:
         try:
             with seeded(probe.seed):
                 recipe = Recipe(problem, hp, probe.seed)
-                if call := recipe.rehearse(*self._folds[0]).call:
+                if call := recipe.rehearse(*self._folds[0], declaring=True).call:
                     build_layers(recipe.model, call.train)
+                    check_labels(recipe.model, call)
         except InputError:
             raise
         except Exception:
@@ -72,7 +77,9 @@ class Trainer:
     def _run(self, job: Job) -> Iterator[Result]:
         started, rules = time.monotonic(), self._problem.rules
         learners, outcomes = [], []
-        for number, (train, validation) in enumerate(self._folds * rules.repeats):
+        trainings = self._folds * rules.repeats
+        share = (math.inf if job.seconds_left is None else job.seconds_left) / len(trainings)
+        for number, (train, validation) in enumerate(trainings):
             seed = derive_seed(job.seed, number)
             with seeded(seed):
                 recipe = Recipe(self._problem, self._hp(job.config), seed)
@@ -82,7 +89,8 @@ class Trainer:
                     continue
                 hp = self._hp(job.config)
                 recipe = Recipe(self._problem, hp, seed)  # the rehearsal may have changed the model
-                outcomes.append(run_own_fit(recipe, train, validation, job.objective))
+                deadline = started + share * (number + 1)
+                outcomes.append(run_own_fit(recipe, train, validation, job.objective, deadline))
             if late := [name for name in hp.values if name not in job.config]:
                 raise InputError(
                     f"Declare {late[0]!r} before the first training step, or it cannot be searched."
@@ -101,6 +109,7 @@ class Trainer:
             model, call = restored(self._problem, task.config, task.model, test)
             if call is None or call.validation is None or self._ignored(test, call, task.config):
                 raise InputError("This fit does not hand validation_data to model.fit, so test it yourself.")
+            check_labels(model, call)
             x, y, sample_weight = call.validation
             batch_size = None if is_batched(x) else call.validation_batch_size
             logs = model.evaluate(x, y, batch_size, verbose=0, sample_weight=sample_weight, return_dict=True)

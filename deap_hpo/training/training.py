@@ -32,6 +32,8 @@ class Training:
         self._logs = {name: list(curve) for name, curve in job.logs.items()}
         self._finished = False
         self._best = self._restore(job.state) if job.state else self._model.get_weights()
+        if rules.plateau_patience:
+            learners[0].lower_learning_rate(1.0)  # a rate that cannot be set is refused before any epoch
 
     def results(self) -> Iterator[Result]:
         """Yield a safety copy now and then, and last where the job ended."""
@@ -53,17 +55,15 @@ class Training:
 
     def _record(self, epoch: int, logs: dict[str, float]) -> None:
         self._objective = objective = self._objective or Objective.default(logs)
-        if objective.name not in (known := [*(self._logs | logs), *self._metrics]):
+        if objective.name not in (known := self._logs | logs):
             raise unknown("objective", objective.name, known)
-        # A model's size is the same at every epoch, so the usual metric picks the best one.
-        judge = Objective.default(logs) if objective.name in self._metrics else objective
         diverged = not math.isfinite(logs.get("loss", 0))
         if diverged:
-            logs[judge.name] = math.nan
+            logs[objective.name] = math.nan
         for name in self._logs | logs:  # a callback may log something only now and then
             self._logs.setdefault(name, [math.nan] * epoch).append(logs.get(name, math.nan))
-        curve = self._logs[judge.name]
-        if judge.best_epoch(curve) == len(curve) - 1:
+        curve = self._logs[objective.name]
+        if objective.best_epoch(curve) == len(curve) - 1:
             self._best = self._model.get_weights()
         if on_plateau(self._rules, self._logs):
             for learner in self._learners:

@@ -8,7 +8,7 @@ from scipy import sparse
 from deap_hpo.datasets.dataset import Split
 from deap_hpo.datasets.folds import folds_of
 from deap_hpo.errors import InputError
-from deap_hpo.training.given_data import given_dataset
+from deap_hpo.training.given_data import first_gap, given_dataset
 
 X, Y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
 
@@ -41,6 +41,17 @@ def test_a_table_of_mixed_types_becomes_numbers():
 def test_bad_data_is_refused(train, options, message):
     with pytest.raises(InputError, match=message):
         dataset(*train, **options)
+
+
+def test_a_test_set_of_another_shape_is_refused():
+    given_dataset(Split(X, Y), None, (X, Y[:, None]), 0.2, None)
+    with pytest.raises(InputError, match=r"x has the shape \(4,\), but in the training data \(2,\)"):
+        given_dataset(Split(X, Y), None, (np.hstack([X, X]), Y), 0.2, None)
+
+
+def test_the_first_gap_is_found():
+    assert first_gap("It", (X, Y)) is None
+    assert "in x, first in row 3 " in first_gap("It", ({"a": np.where(X > 6, np.nan, X)}, Y))
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

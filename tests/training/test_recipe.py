@@ -116,6 +116,55 @@ def test_a_hand_written_loop_is_probed_up_to_its_first_step(trainer, train, with
         train(looping, config={"rate": 1.0})
 
 
+def test_code_after_the_training_sees_only_a_trained_model(trainer, train, with_fit):
+    seen = []
+
+    def fit(hp, model, *args, **kwargs):
+        hp.Int("size", 1, 2)
+        history = model.fit(*args, **kwargs)
+        seen.append((hp["size"], hp.get("size"), int(model.optimizer.iterations.numpy())))
+        return history
+
+    saving = trainer(with_fit(fit))
+    probe(saving)
+    list(saving(FinalTest({"size": 1}, train(saving, config={"size": 1}).model)))
+    assert seen == [(1, 1, 9)]
+
+
+def test_stages_in_a_loop_declare_their_parameters(trainer, with_fit):
+    def fit(hp, model, *args, **kwargs):
+        for stage in "ab":
+            history = model.fit(*args, shuffle=hp.Boolean(stage), **kwargs)
+        return history
+
+    assert list(probe(trainer(with_fit(fit))).config) == ["a", "b"]
+
+
+def test_a_history_that_is_only_named_still_lets_the_training_pause(trainer, train, with_fit):
+    def fit(hp, model, *args, **kwargs):
+        if args:
+            history = model.fit(*args, **kwargs)
+        else:
+            history, model = None, None
+        return history
+
+    assert train(trainer(with_fit(fit)), 1).state
+
+
+def test_a_fit_that_runs_as_written_ends_when_time_is_up(trainer, train, with_fit):
+    def fit(hp, model, *args, **kwargs):
+        return {"epochs": len(model.fit(*args, **kwargs).epoch), "note": "text"}
+
+    result = train(trainer(with_fit(fit)), seconds_left=0, objective=Objective("epochs", "max"))
+    assert result.finished and result.logs == {"epochs": [1]}
+
+
+def test_a_schedule_cannot_be_lowered_on_a_plateau(trainer, train, classifier):
+    schedule = keras.optimizers.schedules.ExponentialDecay(0.1, 10, 0.9)
+    with pytest.raises(InputError, match="LearningRateSchedule"):
+        train(trainer(classifier(optimizer=lambda: keras.optimizers.SGD(schedule)), plateau_patience=5))
+
+
 def test_a_fit_must_return_something(trainer, train, with_fit):
     with pytest.raises(InputError, match="fit must return"):
         train(trainer(with_fit(lambda hp, model, x, y: None)))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import deap_hpo as dh
+from deap_hpo.errors import RunError
 
 
 def build_model(hp):
@@ -101,6 +102,38 @@ def test_a_regressor_that_keras_cannot_save_is_searched_and_returned(tune, data)
 def test_bad_options_are_refused(tune, options, message):
     with pytest.raises(dh.InputError, match=message):
         tune(**options)
+
+
+def test_defaults_of_fit_yield_only_to_what_was_given(data, tmp_path, trainer, capsys):
+    class Own(Scaled):
+        def fit(self, hp, model, x, y, epochs=3, batch_size=256):
+            return {"loss": epochs, "batch_size": batch_size}
+
+    run = dh.tune(
+        Own(1),
+        *data.train[:2],
+        batch_size=32,
+        objective="loss",
+        trials=1,
+        workers=0,
+        verbose=0,
+        report=False,
+        out=tmp_path,
+    )
+    assert (run.best.score, run.best.metrics["batch_size"]) == (3, 32)
+    assert capsys.readouterr().err == ""
+
+
+def test_nan_is_named_when_nothing_scores(tune, data):
+    x = data.train.x.copy()
+    x[7:] = np.nan
+    with pytest.raises(RunError, match="in x, first in row 7 "):
+        tune(x=x)
+
+
+def test_a_budget_that_scores_nothing_is_warned_of(tune):
+    with pytest.warns(UserWarning, match="before any trial had a score"):
+        assert tune(time=0.001, report=False).best is None
 
 
 @pytest.mark.slow

@@ -1,0 +1,36 @@
+"""Reads from the bytecode of running functions what they will do once their present call returns."""
+
+import dis
+from types import FrameType
+
+_MOVES = ("LOAD_FAST", "STORE_FAST", "NOP", "EXTENDED_ARG")
+_DECLARATIONS = ("Int", "Float", "Choice", "Boolean", "Fixed", "Tree")
+
+
+def only_returns(frame: FrameType) -> bool:
+    """True for `return call()`, and for `result = call()` followed by `return result`."""
+    position = frame.f_lasti + 1
+    for step in dis.get_instructions(frame.f_code):
+        if step.offset < position or step.opname.startswith(_MOVES):
+            continue
+        if step.opname != "JUMP_FORWARD":
+            return step.opname == "RETURN_VALUE"
+        position = step.argval
+    return False
+
+
+def may_declare(frame: FrameType, hp: object) -> bool:
+    """Whether the rest of the function declares a parameter, or hands `hp` to code that might."""
+    names = [name for name, value in frame.f_locals.items() if value is hp]
+    if any(name in frame.f_code.co_cellvars for name in names):  # an inner function holds it
+        return True
+    steps = list(dis.get_instructions(frame.f_code))
+    rest = [step for step in steps if step.offset > frame.f_lasti]
+    loop_starts = [step.argval for step in rest if "JUMP_BACKWARD" in step.opname]
+    rest = [step for step in steps if step.offset >= min([frame.f_lasti + 1, *loop_starts])]
+    for step, second, third in zip(rest, rest[1:], rest[2:], strict=False):
+        only_reads = second.argval in ("get", "values") or third.opname == "BINARY_SUBSCR"
+        mentioned = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        if step.argval in _DECLARATIONS or (any(name in mentioned for name in names) and not only_reads):
+            return True
+    return False
