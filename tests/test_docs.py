@@ -14,6 +14,7 @@ from deap_hpo.cli import app, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TESTED_ELSEWHERE = {"gp.md"}  # with checks on what its examples find
 
 
 def python_of(page):
@@ -25,7 +26,9 @@ def as_case(page):
     return pytest.param(page, id=page.name, marks=[pytest.mark.slow] if trains else [])
 
 
-@pytest.mark.parametrize("page", [as_case(page) for page in PAGES if python_of(page)])
+@pytest.mark.parametrize(
+    "page", [as_case(page) for page in PAGES if python_of(page) and page.name not in TESTED_ELSEWHERE]
+)
 def test_python_examples_run(page, tmp_path):
     (tmp_path / "test_page.py").write_text(code := python_of(page))
     runner = ["-m", "pytest", "-q", "-p", "no:xdist"] if "class Test" in code else []

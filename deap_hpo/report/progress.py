@@ -1,5 +1,6 @@
 """How a running search is doing, on standard error: a live display on a terminal, else plain lines."""
 
+import math
 import sys
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ from deap_hpo.search.budget import Budget, Clock
 from deap_hpo.storage.store import Store
 from deap_hpo.trials import Trial, last_line
 
-_QUIET_SECONDS = 0.5  # after a line, only a new best gets another this soon
+_QUIET_SECONDS = 0.2  # of trials quicker than this, only a sample and each new best get a line
 
 
 class Progress:
@@ -34,14 +35,18 @@ class Progress:
             self._live.stop()
 
     def show(self, trial: Trial) -> None:
-        is_best = trial is self._store.history.best
-        if not self._shown or (not is_best and self._clock.seconds - self._last_line_at < _QUIET_SECONDS):
+        now, is_best = self._clock.seconds, trial is self._store.history.best
+        if self._last_line_at < 0:  # the workers' start-up says nothing about the pace
+            self._began = max(self._began, now - trial.seconds)
+        hurried = max(trial.seconds, now - self._last_line_at) < _QUIET_SECONDS
+        if not self._shown or (hurried and not is_best):
             return
-        self._last_line_at = self._clock.seconds
+        self._last_line_at = now
         outcome = (
             number(trial.score) if trial.fitness else f"failed ({printable(last_line(trial.error or ''))})"
         )
-        line = f"trial {trial.number:>3} {'*' if is_best else ' '} {outcome:<7} {pairs(trial.config)}"
+        pause = f", paused at epoch {len(trial.curve)}" if trial.status == "stopped" else ""
+        line = f"trial {trial.number:>3} {'*' if is_best else ' '} {outcome:<8} {pairs(trial.config)}{pause}"
         self._print(line if self._live else f"{line}  [{self._status()}]")
 
     def _print(self, line: str) -> None:
@@ -55,7 +60,7 @@ class Progress:
         from rich.progress_bar import ProgressBar
         from rich.text import Text
 
-        share = max(self._counted_share(), self._clock.seconds / (self._budget.seconds or float("inf")))
+        share = max(self._counted_share(), self._clock.seconds / (self._budget.seconds or math.inf))
         bar = ProgressBar(total=1, completed=share, width=50, pulse=not self._store.history.trials)
         return Group(bar, Text(), Text(self._status(), style="bold"))
 
@@ -77,7 +82,12 @@ class Progress:
         history, budget = self._store.history, self._budget
         if budget.trials:
             return len(history.trials) / budget.trials
-        return len(history.generations) / budget.generations if budget.generations else 0.0
+        if not budget.generations:
+            return 0.0
+        population = history.facts.settings["strategy"].get("population") or math.inf
+        done = len(history.generations)
+        in_open_one = sum(trial.generation == done for trial in list(history.trials.values()))
+        return (done + min(in_open_one / population, 1)) / budget.generations
 
     def _seconds_left(self) -> float | None:
         now, share = self._clock.seconds, self._counted_share()
