@@ -13,7 +13,7 @@ from .space.hp import HyperParameters as HyperParameters
 from .space.parameters import Choice as Choice
 from .space.parameters import Float as Float
 from .space.parameters import Int as Int
-from .space.tree import Tree as Tree
+from .space.trees.tree import Tree as Tree
 from .training.hypermodel import FailedTrialError as FailedTrialError
 from .training.hypermodel import HyperModel as HyperModel
 from .trials import Job as Job

@@ -10,7 +10,7 @@ from deap_hpo import strategies
 from deap_hpo.errors import InputError
 from deap_hpo.search.budget import parse_duration
 from deap_hpo.space.parameters import Parameter
-from deap_hpo.space.tree import has_trees
+from deap_hpo.space.trees.tree import has_trees
 from deap_hpo.strategies import BaseStrategy
 from deap_hpo.trials import Trial
 from deap_hpo.validation import Settings

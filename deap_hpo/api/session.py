@@ -1,17 +1,16 @@
 """One sitting of a search: open its folder, start the workers, run the loop, and close both."""
 
 import json
-import shlex
-import signal
 import sys
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from deap_hpo.api.changes import refuse_changes
+from deap_hpo.api.interruption import interruptible
 from deap_hpo.api.options import SearchOptions, as_strategy
 from deap_hpo.api.run import Run
 from deap_hpo.api.start_from import StartFrom
@@ -56,19 +55,15 @@ class Session:
         self.start_from = StartFrom.read(options.start_from)
         if subject.space is not None:
             self.start_from.within(subject.space)  # a mistake is refused before any folder is made
-        settings = {
+        self._fixed = {
             **subject.settings,
             **subject.scoring.describe(),
             "strategy": self.strategy.describe(),
             "seed": options.seed,
-            "start_from": asdict(self.start_from),
         }
-        self.settings = json.loads(
-            json.dumps(settings, default=lambda v: v.item() if hasattr(v, "item") else str(v))
-        )
 
     def run(self) -> Run:
-        with _sigterm_interrupts(), self._open_store() as store:
+        with self._open_store() as store, interruptible(store, self.options.out):
             facts = store.history.facts
             if facts.stop_reason is None or facts.budget != asdict(self.budget) or self._untested(store):
                 self._search(store)
@@ -86,31 +81,20 @@ class Session:
             if folder is not None:
                 history = stack.enter_context(locked(folder))
                 if history and history.best:
+                    stored = history.facts.settings
                     # The run that this one started from may have gone on since.
-                    self.settings["start_from"] |= {
-                        "inherited": history.facts.settings["start_from"]["inherited"]
-                    }
-                    self.start_from = StartFrom(
-                        self.start_from.given, self.settings["start_from"]["inherited"]
-                    )
-                    refuse_changes(folder, history.facts.settings, self.settings)
+                    self.start_from = replace(self.start_from, inherited=stored["start_from"]["inherited"])
+                    refuse_changes(folder, stored, self._settings())
                 store = stack.enter_context(RunFolder(folder))
-            stored = store.history
-            if not stored.trials or (stored.best is None and stored.facts.settings != self.settings):
+            history, settings = store.history, self._settings()
+            if not history.trials or (history.best is None and history.facts.settings != settings):
                 store.forget_trials()  # nothing but failures, of code that has been mended since
-            store.note(settings=self.settings, experiment=self.subject.experiment)
-            try:
-                yield store
-            except KeyboardInterrupt as interruption:
-                interruption.run = Run(store.history, folder)  # type: ignore[attr-defined]  # else lost, in memory
-                if folder is not None:
-                    print(f"\nStopped. Finished trials are saved. {self._way_on(folder)}", file=sys.stderr)
-                raise
+            store.note(settings=settings, experiment=self.subject.experiment)
+            yield store
 
-    def _way_on(self, folder: Path) -> str:
-        if self.subject.experiment is None:
-            return f"To go on, make the same call with out={str(folder)!r}."
-        return f"To go on: deap-hpo resume {shlex.quote(str(folder))}"
+    def _settings(self) -> dict[str, Any]:
+        """All that may not change on resume, just as it reads after being stored."""
+        return json.loads(json.dumps(self._fixed | {"start_from": asdict(self.start_from)}, default=_plain))
 
     def _search(self, store: Store) -> None:
         subject = self.subject
@@ -179,14 +163,5 @@ class Session:
         return min(0.02 * seconds, 1) + (min(0.05 * seconds, 0.5) if self.options.out else 0)
 
 
-@contextmanager
-def _sigterm_interrupts() -> Iterator[None]:
-    """Stop on SIGTERM, as a batch system sends before it kills, as cleanly as on Ctrl-C."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else str(value)

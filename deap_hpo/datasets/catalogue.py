@@ -15,14 +15,20 @@ from deap_hpo.errors import InputError, unknown
 
 # Name: the loader, imported only when it is needed, and a description.
 _CATALOGUE = {
-    "digits": ("digits:load", "1,797 handwritten digits of 8x8 pixels; needs no download"),
-    "omniglot": ("omniglot:load", "32,460 drawings of 1,623 characters from 50 alphabets"),
-    "mnist": ("idx:mnist", "70,000 handwritten digits"),
-    "fashion-mnist": ("idx:fashion_mnist", "70,000 pictures of 10 kinds of clothing"),
-    "emnist": ("idx:emnist", "EMNIST Balanced: 131,600 digits and letters in 47 classes; a 562 MB download"),
-    "emnist-balanced-subset": ("idx:emnist_subset", "9,424 images of EMNIST Balanced"),
-    "sleep-edf": ("sleep:sleep_edf", "sleep stages from the EEG of 20 people, split by subject"),
-    "sleep-sample": ("sleep:sample", "84 minutes of one person's EEG, for trying code; needs a local copy"),
+    "digits": ("public.digits:load", "1,797 handwritten digits of 8x8 pixels; needs no download"),
+    "omniglot": ("public.omniglot:load", "32,460 drawings of 1,623 characters from 50 alphabets"),
+    "mnist": ("public.idx:mnist", "70,000 handwritten digits"),
+    "fashion-mnist": ("public.idx:fashion_mnist", "70,000 pictures of 10 kinds of clothing"),
+    "emnist": (
+        "public.idx:emnist",
+        "EMNIST Balanced: 131,600 digits and letters in 47 classes; a 562 MB download",
+    ),
+    "emnist-balanced-subset": ("public.idx:emnist_subset", "9,424 images of EMNIST Balanced"),
+    "sleep-edf": ("public.sleep:sleep_edf", "sleep stages from the EEG of 20 people, split by subject"),
+    "sleep-sample": (
+        "public.sleep:sample",
+        "84 minutes of one person's EEG, for trying code; needs a local copy",
+    ),
 }
 BUILT_IN = {name: description for name, (_, description) in _CATALOGUE.items()}
 _TABLES = ("", ".csv", ".tsv", ".txt", ".data")
@@ -35,7 +41,7 @@ def load_dataset(source: str, *, target: str | None = None, **options: Any) -> D
     `train_size` and `validation_size` cap those splits; other options are the loader's own.
     """
     name, arguments = _choose_loader(source, target)
-    if target is not None and name != "table:load":
+    if target is not None and name != "tables.table:load":
         raise InputError(f"--target names a column of a table, and {source} is not a table.")
     loader = partial(resolve_name(f"deap_hpo.datasets.{name}"), *arguments)
     _check_options(options, loader)
@@ -60,14 +66,14 @@ def _choose_loader(source: str, target: str | None) -> tuple[str, list[Any]]:
             raise InputError(f"{path} does not exist.")
         raise unknown("data set", source, BUILT_IN)
     if path.is_dir():
-        return "sleep:load" if any(path.glob("*-PSG.edf")) else "pictures:load", [path]
+        return "public.sleep:load" if any(path.glob("*-PSG.edf")) else "pictures:load", [path]
     if suffix == ".npz":
         return "arrays:load", [path]
     if suffix not in _TABLES:
         raise InputError(
             f"{path} is not a table ({', '.join(_TABLES[1:])}), an .npz file or a folder of images."
         )
-    return "table:load", [path, target]
+    return "tables.table:load", [path, target]
 
 
 def _check_options(options: Mapping[str, Any], loader: Callable[..., Dataset]) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from deap_hpo.datasets import arrays, pictures, table
+from deap_hpo.datasets import arrays, pictures
+from deap_hpo.datasets.tables import table
 from deap_hpo.errors import InputError
 
 Columns = dict[str, list[Any]]

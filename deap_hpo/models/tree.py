@@ -16,7 +16,7 @@ from keras import layers
 from deap_hpo.errors import InputError
 from deap_hpo.models.head import UNSCALED, Scale, finish
 from deap_hpo.space.hp import HyperParameters
-from deap_hpo.space.tree import Tree
+from deap_hpo.space.trees.tree import Tree
 
 Block = Callable[[Any], Any]
 

@@ -9,8 +9,8 @@ from typing import Any
 from deap import gp, tools
 
 from deap_hpo.space.individual import Individual
-from deap_hpo.space.tree_grammar import Grammar, Node, constant
-from deap_hpo.space.tree_text import MAX_SIZE
+from deap_hpo.space.trees.grammar import Grammar, Node, constant
+from deap_hpo.space.trees.text import MAX_SIZE
 
 
 def random_subtree(pset: Grammar, type_: Any, depth: int = 2) -> list[Node]:

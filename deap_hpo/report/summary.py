@@ -56,7 +56,8 @@ def _block(label: str, lines: list[str]) -> list[tuple[str, str]]:
 def _search_line(history: History) -> str:
     strategy = history.facts.settings.get("strategy", {}).get("name", "search")
     ending = history.facts.stop_reason or "unfinished"
-    return f"{strategy}, {len(history.trials)} trial{'s' * (len(history.trials) != 1)} in {duration(history.seconds)}: {ending}"
+    trials = "1 trial" if len(history.trials) == 1 else f"{len(history.trials)} trials"
+    return f"{strategy}, {trials} in {duration(history.seconds)}: {ending}"
 
 
 def _commonest(errors: list[str]) -> str:

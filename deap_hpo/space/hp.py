@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Self
 
 from deap_hpo.errors import InputError
 from deap_hpo.seeds import derive_seed
-from deap_hpo.space import parameters, tree
+from deap_hpo.space import parameters
 from deap_hpo.space.overrides import overridden
 from deap_hpo.space.parameters import Parameter
+from deap_hpo.space.trees import tree
 from deap_hpo.trials import Config
 
 

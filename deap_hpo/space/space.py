@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from deap_hpo.errors import InputError, unknown
 from deap_hpo.space.parameters import Choice, Float, Int, Parameter
-from deap_hpo.space.tree import Tree
+from deap_hpo.space.trees.tree import Tree
 from deap_hpo.trials import Config
 
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Int, Float, Choice, Tree)}

@@ -20,9 +20,9 @@ from deap_hpo.errors import InputError, unknown
 from deap_hpo.operators.trees import random_subtree
 from deap_hpo.space.individual import Individual
 from deap_hpo.space.space import Space
-from deap_hpo.space.tree import has_trees
-from deap_hpo.space.tree_encoding import TreeEncoding
-from deap_hpo.space.tree_grammar import Grammar
+from deap_hpo.space.trees.encoding import TreeEncoding
+from deap_hpo.space.trees.grammar import Grammar
+from deap_hpo.space.trees.tree import has_trees
 from deap_hpo.strategies.base import State, Steps, Strategy
 from deap_hpo.strategies.toolbox import Toolbox
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from deap_hpo.space.encodings import Encoding
 from deap_hpo.space.space import Space
-from deap_hpo.space.tree_encoding import TreeEncoding
+from deap_hpo.space.trees.encoding import TreeEncoding
 from deap_hpo.strategies.base import State, Steps, Strategy
 from deap_hpo.strategies.toolbox import Toolbox
 

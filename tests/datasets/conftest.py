@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from deap_hpo.datasets import idx, omniglot, sleep, sources
+from deap_hpo.datasets.public import idx, omniglot, sleep, sources
 
 REAL_DATA = os.environ.get("DEAP_HPO_DATA")
 

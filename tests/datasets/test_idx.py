@@ -5,7 +5,8 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
-from deap_hpo.datasets import idx, load_dataset
+from deap_hpo.datasets import load_dataset
+from deap_hpo.datasets.public import idx
 from deap_hpo.errors import InputError
 
 IMAGES = np.arange(24 * 9, dtype=np.uint8).reshape(24, 3, 3)

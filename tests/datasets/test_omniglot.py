@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from deap_hpo.datasets import load_dataset, omniglot
+from deap_hpo.datasets import load_dataset
 from deap_hpo.datasets.prediction import read_examples
+from deap_hpo.datasets.public import omniglot
 from deap_hpo.errors import InputError
 
 

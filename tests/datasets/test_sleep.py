@@ -6,9 +6,10 @@ import edfio
 import numpy as np
 import pytest
 
-from deap_hpo.datasets import Split, load_dataset, sleep
-from deap_hpo.datasets.edf import read_night, read_stages
-from deap_hpo.datasets.sources import checksum
+from deap_hpo.datasets import Split, load_dataset
+from deap_hpo.datasets.public import sleep
+from deap_hpo.datasets.public.edf import read_night, read_stages
+from deap_hpo.datasets.public.sources import checksum
 from deap_hpo.errors import InputError
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from deap_hpo.datasets import load_dataset
-from deap_hpo.datasets.numerals import Notation
 from deap_hpo.datasets.prediction import decode, read_examples
-from deap_hpo.datasets.sheet import read_sheet
+from deap_hpo.datasets.tables.numerals import Notation
+from deap_hpo.datasets.tables.sheet import read_sheet
 from deap_hpo.errors import InputError
 
 HEADER = ["kind", "size", "place", "maker", "price"]

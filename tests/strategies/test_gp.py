@@ -14,7 +14,7 @@ from deap_hpo.api.options import as_strategy
 from deap_hpo.operators.trees import best_distinct, count_nodes, double_tournament, nudge_constant
 from deap_hpo.space.individual import FAILED, Cost
 from deap_hpo.space.space import Space
-from deap_hpo.space.tree_encoding import TreeEncoding
+from deap_hpo.space.trees.encoding import TreeEncoding
 from deap_hpo.strategies import GP, STRATEGIES
 from deap_hpo.testing import HpProblem, story
 

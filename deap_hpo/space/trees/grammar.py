@@ -14,7 +14,7 @@ import numpy as np
 from deap import gp
 
 from deap_hpo.errors import InputError
-from deap_hpo.space.tree_description import checked_name
+from deap_hpo.space.trees.description import checked_name
 
 Node = Any  # a gp.Primitive, a gp.Terminal, or the class of an ephemeral constant
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from deap_hpo.datasets.arrays import standardised
 from deap_hpo.datasets.dataset import Dataset, Split
-from deap_hpo.datasets.edf import STAGES, read_night
-from deap_hpo.datasets.sources import Source
+from deap_hpo.datasets.public.edf import STAGES, read_night
+from deap_hpo.datasets.public.sources import Source
 from deap_hpo.errors import InputError
 
 # PhysioNet's own list names the recordings and gives their checksums.

@@ -10,7 +10,7 @@ from deap_hpo.space.encodings import RealEncoding
 from deap_hpo.space.individual import Individual
 from deap_hpo.space.parameters import Parameter
 from deap_hpo.space.space import Space
-from deap_hpo.space.tree import Tree
+from deap_hpo.space.trees.tree import Tree
 
 
 class TreeEncoding(RealEncoding):

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from deap import gp
 
 from deap_hpo.errors import InputError
-from deap_hpo.space.tree_description import NAME
-from deap_hpo.space.tree_grammar import Grammar, Node
+from deap_hpo.space.trees.description import NAME
+from deap_hpo.space.trees.grammar import Grammar, Node
 
 MAX_DEPTH, MAX_SIZE, MAX_CHARACTERS = 80, 5000, 200_000
 

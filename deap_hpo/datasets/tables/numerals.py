@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from deap_hpo.datasets.sheet import Sheet
+from deap_hpo.datasets.tables.sheet import Sheet
 from deap_hpo.errors import InputError
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})

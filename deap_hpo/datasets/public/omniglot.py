@@ -17,7 +17,7 @@ import numpy as np
 
 from deap_hpo.datasets.dataset import Dataset, Split
 from deap_hpo.datasets.pixels import image_dataset
-from deap_hpo.datasets.sources import Source, prepared
+from deap_hpo.datasets.public.sources import Source, prepared
 from deap_hpo.errors import InputError
 
 SOURCE = Source(

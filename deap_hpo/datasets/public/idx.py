@@ -9,7 +9,7 @@ import numpy as np
 
 from deap_hpo.datasets.dataset import Dataset, Split
 from deap_hpo.datasets.pixels import image_dataset
-from deap_hpo.datasets.sources import Source
+from deap_hpo.datasets.public.sources import Source
 from deap_hpo.datasets.splitting import hold_out
 
 _KINDS = ("images-idx3-ubyte.gz", "labels-idx1-ubyte.gz")

@@ -12,9 +12,9 @@ from deap import gp
 
 from deap_hpo.errors import InputError
 from deap_hpo.space.parameters import Parameter
-from deap_hpo.space.tree_description import describe_set
-from deap_hpo.space.tree_grammar import Grammar, Node, grammar_of
-from deap_hpo.space.tree_text import MAX_DEPTH, MAX_SIZE, parse
+from deap_hpo.space.trees.description import describe_set
+from deap_hpo.space.trees.grammar import Grammar, Node, grammar_of
+from deap_hpo.space.trees.text import MAX_DEPTH, MAX_SIZE, parse
 
 NEEDS_GP = 'The space holds a Tree, and only genetic programming evolves those: use the strategy "gp".'
 _SHORTEST_TRIES = 100  # to draw a tree that is small enough, once it cannot be any shorter

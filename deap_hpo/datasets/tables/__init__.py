@@ -1,0 +1,1 @@
+"""A user's spreadsheet: from its text to inputs and targets."""

@@ -1,0 +1,1 @@
+"""Expression trees as a kind of parameter, for genetic programming."""
