@@ -78,6 +78,7 @@ class RunFolder(Store):
         self._journal.close()
         if error_type is None:
             self._finish(self.history, self._journal.sequence)
+            self.weights.prune(self.history)
         else:
             # An interruption may have left memory half updated, so trust the disk. If the disk is
             # the trouble, the journal stays, and the first error is the one to report.

@@ -1,6 +1,7 @@
 """The models and paused trainings of a run. Only those that may still be needed stay on disk."""
 
 import heapq
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,17 +42,23 @@ class Weights:
         if not self.folder.exists():
             return
         trials = history.scored()
-        stopped = [trial for trial in trials if trial.status == "stopped"]
-        paused = [
-            *heapq.nsmallest(KEPT_PAUSED, stopped, key=rank),
-            *heapq.nlargest(KEPT_PAUSED, stopped, key=lambda trial: trial.finished_at),
-            *(trial for trial in stopped if trial.cut_short),
-        ]
-        top = heapq.nsmallest(
-            KEPT_MODELS, (trial for trial in trials if trial.status == "complete"), key=rank
-        )
+        paused = _likely_to_go_on(trials, finished=history.facts.stop_reason is not None)
+        top = _best(KEPT_MODELS, (trial for trial in trials if trial.status == "complete"))
         front = history.pareto() if history.best and len(history.best.fitness) > 1 else []
         needed = {*map(self.model_path, paused + top + front), *map(self.state_path, paused)}
         for path in set(self.folder.glob("*trial-*-epochs-*")) - needed:
             with suppress(FileNotFoundError):
                 path.unlink()
+
+
+def _likely_to_go_on(trials: list[Trial], finished: bool) -> list[Trial]:
+    stopped = [trial for trial in trials if trial.status == "stopped"]
+    cut_short = [trial for trial in stopped if trial.cut_short]
+    if finished:
+        return cut_short + [trial for trial in _best(KEPT_MODELS, trials) if trial.status == "stopped"]
+    latest = heapq.nlargest(KEPT_PAUSED, stopped, key=lambda trial: trial.finished_at)
+    return cut_short + _best(KEPT_PAUSED, stopped) + latest
+
+
+def _best(count: int, trials: Iterable[Trial]) -> list[Trial]:
+    return heapq.nsmallest(count, trials, key=rank)

@@ -38,3 +38,14 @@ def test_the_runner_up_takes_over_when_the_leader_fails_later(tmp_path):
         store.add_trial(trial(1, 1, status="stopped"), b"state", b"leader")
         store.add_trial(Trial(1, {"n": 1}, "failed", error="crashed"))
     assert (tmp_path / "best.keras").read_bytes() == b"runner-up"
+
+
+def test_a_finished_run_keeps_only_the_paused_trials_that_lead(tmp_path):
+    with locked(tmp_path), RunFolder(tmp_path) as store:
+        for number in range(10):
+            store.add_trial(
+                trial(number, number, status="stopped" if number else "complete"), b"state", b"model"
+            )
+        store.note(stop_reason="trial budget spent")
+    models = {f"trial-{number}-epochs-1.keras" for number in range(3)}
+    assert kept(tmp_path) == models | {"trial-1-epochs-1.state", "trial-2-epochs-1.state"}
