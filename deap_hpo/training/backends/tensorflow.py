@@ -20,8 +20,8 @@ GPU_EXTRA = "cuda"
 # parameters times rows times epochs, and far sooner where a recurrent layer uses its parameters many times.
 XLA_PAYS_FROM = 1e10
 _RECURRENT_REUSE = 30
-# Inside an XLA loop on the CPU, these run many times slower than TensorFlow's own kernels.
-_SLOW_UNDER_XLA = re.compile(r"Conv$|Conv[23]D|DepthwiseConv|Pool")
+# Inside an XLA loop on the CPU, convolutions, pooling and dropout's random numbers are many times slower.
+_SLOW_UNDER_XLA = re.compile(r"Conv$|Conv[23]D|DepthwiseConv|Pool|StatelessRandom")
 # XLA ignores the seeds of these, so a training would not repeat.
 _UNSEEDED_UNDER_XLA = re.compile(r"^(Random|TruncatedNormal|Multinomial)")
 
