@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from scipy import special
+
 import deap_hpo as dh
 from deap_hpo.space.parameters import Parameter
 from deap_hpo.trials import Job, config_key
@@ -18,6 +20,8 @@ class Optuna:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
+        # The same function as Optuna's own, which loops in Python and takes most of a benchmark's time.
+        optuna.samplers._tpe._truncnorm._log_ndtr = special.log_ndtr
         # A trial reports only at the epochs where its pruner can act.
         pruning, self._stops = {
             None: (optuna.pruners.NopPruner(), []),

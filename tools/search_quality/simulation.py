@@ -42,7 +42,10 @@ def simulate(tuner: Tuner, task: Task, seed: int, budget: int, workers: int = 1)
         if not running:
             break
         now, _, job, seconds = heapq.heappop(running)
-        tuner.tell(job, trainings[job.trial].seen[job.epochs.start : job.epochs.stop].tolist(), seconds)
+        scores = trainings[job.trial].seen[job.epochs.start : job.epochs.stop].tolist()
+        if task.is_unbeatable(scores[-1]):
+            break
+        tuner.tell(job, scores, seconds)
     ended, seen, true = np.array(sorted(epochs)).T
 
     def regret_at(moment: float) -> float:

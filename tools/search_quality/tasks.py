@@ -32,6 +32,10 @@ class Task(ABC):
     @abstractmethod
     def train(self, config: Config) -> Training: ...
 
+    def is_unbeatable(self, seen: float) -> bool:
+        """Whether nothing can look better, so that the rest of a search would change nothing."""
+        return False
+
     def regret(self, error: float) -> float:
         """0 for the best configuration, 1 for the median one and all that are worse."""
         best, median = self.meta["best_error"], self.meta["median_error"]
@@ -42,6 +46,10 @@ class Table(Task):
     def __init__(self, meta: dict[str, Any], arrays: Any) -> None:
         super().__init__(meta)
         self.configs, self.errors, self.costs = arrays["configs"], arrays["error"], arrays["cost"]
+        self._lowest = np.nanmin(self.errors)
+
+    def is_unbeatable(self, seen: float) -> bool:
+        return seen <= self._lowest
 
     @abstractmethod
     def row(self, config: Config) -> int: ...
