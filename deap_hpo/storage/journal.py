@@ -45,8 +45,7 @@ class Journal:
         self._append(facts=facts)
 
     def clear(self) -> None:
-        self._file.seek(0)
-        self._file.truncate()
+        self._cut_at(0)
         self.length = 0
 
     def close(self) -> None:
@@ -57,8 +56,17 @@ class Journal:
         self.length += 1
         line = json.dumps({"sequence": self.sequence, **record}).encode() + b"\n"
         with writing(self.path):
-            while line:  # a full disk first shows as a short write
-                line = line[self._file.write(line) :]
+            start = self._file.tell()
+            try:
+                while line:  # a full disk first shows as a short write
+                    line = line[self._file.write(line) :]
+            except OSError:  # a later record would run on from the half that was written
+                self._cut_at(start)
+                raise
+
+    def _cut_at(self, position: int) -> None:
+        self._file.seek(position)
+        self._file.truncate()
 
 
 def read_journal(path: Path) -> list[Record]:

@@ -1,6 +1,7 @@
 import errno
 import math
 import os
+import resource
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 import deap_hpo as dh
 from deap_hpo.storage import folder as run_folder
 from deap_hpo.testing import SPACE, bowl, story
+from deap_hpo.trials import Trial
 
 
 def search(folder, function=bowl, space=SPACE, **options):
@@ -110,6 +112,21 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(tmp_path, monkeypatch
         search(tmp_path, on_trial=finished.append)
     assert len(dh.load(tmp_path).trials) >= 10 + len(finished)
     assert story(search(tmp_path)) == story(search(None))
+
+
+def test_half_a_record_is_taken_back_when_the_disk_fills_and_then_has_room_again(tmp_path):
+    limits, kept = resource.getrlimit(resource.RLIMIT_FSIZE), Trial(0, {}, "failed", error="kept")
+    with run_folder.locked(tmp_path), run_folder.RunFolder(tmp_path) as store:
+        store.add_trial(kept)
+        with pytest.raises(dh.RunError, match="Cannot write"):
+            room = (tmp_path / "journal.jsonl").stat().st_size + 10
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+            try:
+                store.add_trial(Trial(1, {}, "failed", error="cut"))
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        store.note(seconds=1)  # as a search does on its way out
+        assert dh.load(tmp_path).trials == [kept]
 
 
 def test_reading_a_run_imports_nothing_heavy(tmp_path):
