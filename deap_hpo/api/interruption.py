@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from deap_hpo.api.run import Run
+from deap_hpo.execution.hosts import scoop_command
 from deap_hpo.storage.store import Store
 
 
@@ -27,6 +28,8 @@ def interruptible(store: Store, folder: Path | None) -> Iterator[None]:
 def _way_on(store: Store, folder: Path) -> str:
     if store.history.facts.experiment is None:
         return f"To go on, make the same call with out={str(folder)!r}."
+    if (command := scoop_command.get()) and (command.hosts or command.python):  # a run stores neither
+        return f"To go on: {shlex.join([sys.executable, '-m', 'scoop', *sys.argv[1:]])}"
     return f"To go on: deap-hpo resume {shlex.quote(str(folder))}"
 
 

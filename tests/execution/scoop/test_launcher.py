@@ -1,19 +1,23 @@
 """`python -m scoop deap_hpo.run`, which needs the package to be installed."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import zipfile
+from contextvars import copy_context
 from pathlib import Path
 
 import pytest
 
 import deap_hpo as dh
+from deap_hpo.api.interruption import interruptible
 from deap_hpo.errors import InputError
-from deap_hpo.execution.hosts import find_hosts, scoop_command
+from deap_hpo.execution.hosts import find_hosts
 from deap_hpo.execution.scoop import launcher
+from deap_hpo.storage.store import Store
 from tools.hosts.rig import wait_for
 
 SCOOP = [sys.executable, "-m", "scoop"]
@@ -36,11 +40,26 @@ def test_scoops_options_are_translated_and_ours_pass_through(monkeypatch, option
     seen = []
     monkeypatch.setattr(sys, "argv", ["scoop", *options, "deap_hpo.run", "--paper", "--h"])
     monkeypatch.setattr("deap_hpo.cli.main", lambda given: seen.extend([given, find_hosts(None, None)]))
-    try:
-        launcher.main()
-    finally:
-        scoop_command.set(None)
+    copy_context().run(launcher.main)
     assert seen[0] == ["run", *arguments, "--paper", "--h"] and [host.name for host in seen[1]] == hosts
+
+
+@pytest.mark.parametrize(
+    ("options", "repeated"),
+    [(["-n", "2"], False), (["--hosts", "a", "b"], True), (["--python-interpreter", "/my env/python"], True)],
+)
+def test_the_way_on_keeps_the_options_that_a_run_does_not_store(monkeypatch, capsys, options, repeated):
+    def interrupted(arguments):
+        (store := Store()).note(experiment={})
+        with interruptible(store, Path("run")):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(sys, "argv", ["scoop", *options, *SMALL_RUN])
+    monkeypatch.setattr("deap_hpo.cli.main", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        copy_context().run(launcher.main)
+    printed = shlex.split(capsys.readouterr().err.partition("To go on:")[2])
+    assert printed == ([*SCOOP, *options, *SMALL_RUN] if repeated else ["deap-hpo", "resume", "run"])
 
 
 def test_bad_input_exits_with_2_from_any_folder(tmp_path):
