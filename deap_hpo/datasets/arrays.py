@@ -99,9 +99,8 @@ def _targets(path: Path, y: np.ndarray, task: str) -> tuple[np.ndarray, list[str
         y, task = y.argmax(axis=1), "classification"
     elif task == "auto" and y.dtype.kind in "iu" and y.min() in (0, 1):
         distinct = len(np.unique(y))
-        if (
-            distinct == int(y.max()) - int(y.min()) + 1 and distinct <= len(y) / 4
-        ):  # class numbers, with no gap
+        no_gap = distinct == int(y.max()) - int(y.min()) + 1
+        if no_gap and distinct <= len(y) / 4:  # class numbers
             task = "classification"
     return encode_targets(y.ravel(), task, f"y in {path}")
 

@@ -35,7 +35,7 @@ _TABLES = ("", ".csv", ".tsv", ".txt", ".data")
 _CAPS = {"train_size": "train", "validation_size": "validation"}  # options of every data set
 
 
-def load_dataset(source: str, *, target: str | None = None, **options: Any) -> Dataset:
+def load_dataset(source: str, /, *, target: str | None = None, **options: Any) -> Dataset:
     """Load a built-in data set, an .npz file, a table with its `target` column, or a folder.
 
     `train_size` and `validation_size` cap those splits; other options are the loader's own.

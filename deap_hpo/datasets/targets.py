@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deap_hpo.datasets.tables.sheet import note
+from deap_hpo.datasets.notes import note
 from deap_hpo.errors import InputError, unknown
 
 TASKS = ("auto", "classification", "regression")

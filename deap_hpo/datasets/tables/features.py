@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from deap_hpo.datasets.notes import note
 from deap_hpo.datasets.tables.numerals import Notation
-from deap_hpo.datasets.tables.sheet import Sheet, folded, note
+from deap_hpo.datasets.tables.sheet import Sheet, folded
 from deap_hpo.errors import InputError
 
 Feature = dict[str, Any]

@@ -16,6 +16,7 @@ import chardet
 from clevercsv.consistency import ConsistencyDetector
 from clevercsv.dialect import SimpleDialect
 
+from deap_hpo.datasets.notes import note
 from deap_hpo.errors import InputError
 
 DIALECTS = [SimpleDialect(separator, '"', "") for separator in ",;\t|"]
@@ -79,10 +80,6 @@ def read_sheet(path: Path, every_row: bool = False) -> Sheet:
 def folded(text: str) -> str:
     """Return text without what a reader would overlook: case, spacing and the encoding of accents."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def note(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def _read_text(path: Path) -> str:

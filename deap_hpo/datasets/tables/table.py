@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from deap_hpo.datasets.dataset import Dataset, Split
+from deap_hpo.datasets.notes import note
 from deap_hpo.datasets.splitting import completed
 from deap_hpo.datasets.tables.features import Feature, encode, learn_number, learn_text, spellings
 from deap_hpo.datasets.tables.numerals import Notation, decimal_mark
-from deap_hpo.datasets.tables.sheet import Sheet, note, read_sheet
+from deap_hpo.datasets.tables.sheet import Sheet, read_sheet
 from deap_hpo.datasets.targets import MAX_INFERRED_CLASSES, encode_targets
 from deap_hpo.errors import InputError
 
