@@ -8,7 +8,7 @@ parsimony pressure", Parallel Problem Solving from Nature VII, 2002.
 
 import inspect
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -36,21 +36,21 @@ class TreeToolbox(Toolbox):
     """For `mate` and `mutate`, a bare name such as "cxOnePoint" means the operator in `deap.gp`."""
 
     def register(self, alias: str, function: Any, *arguments: Any, **keywords: Any) -> None:
-        if isinstance(function, Mapping) and "function" in function:
-            keywords = {**function, **keywords}
-            function = keywords.pop("function")
-        if alias in TREES_TAKEN and isinstance(function, str) and ":" not in function:
-            known = {name: value for name, value in vars(gp).items() if name.startswith(("cx", "mut"))}
-            known |= {each.__name__: each for each in (operators.vary_tree, operators.nudge_constant)}
-            if function not in known:
-                raise unknown("operator on trees", function, known)
-            function = known[function]
         super().register(alias, function, *arguments, **keywords)
         if alias in TREES_TAKEN:
             try:
                 inspect.signature(self.within(None, alias)).bind(*[None] * TREES_TAKEN[alias])
             except TypeError as error:
                 raise InputError(f"The operator {alias!r} cannot be called on trees: {error}.") from None
+
+    def find(self, alias: str, name: str) -> Operator:
+        if alias not in TREES_TAKEN:
+            return super().find(alias, name)
+        known = {key: value for key, value in vars(gp).items() if key.startswith(("cx", "mut"))}
+        known |= {each.__name__: each for each in (operators.vary_tree, operators.nudge_constant)}
+        if name not in known:
+            raise unknown("operator on trees", name, known)
+        return known[name]
 
     def within(self, grammar: Grammar | None, alias: str) -> Operator:
         """Give an operator the `pset` that a tree evolves in, and an `expr` if it lacks one."""

@@ -39,7 +39,7 @@ class Toolbox(base.Toolbox):
                 raise InputError(f"The operator {alias!r} needs a key named 'function'.")
             function = keywords.pop("function")
         if isinstance(function, str):
-            function = find_operator(function)
+            function = import_named(function) if ":" in function else self.find(alias, function)
         if not callable(function):
             raise InputError(f"The operator {alias!r} must be a function or its name, not {function!r}.")
         if inspect.isfunction(function):
@@ -48,6 +48,15 @@ class Toolbox(base.Toolbox):
             if hasattr(self, alias) and not arguments:
                 _check_can_replace(getattr(self, alias), partial(function, **keywords))
         super().register(alias, function, *arguments, **keywords)
+
+    def find(self, alias: str, name: str) -> Callable[..., Any]:
+        """Look up a bare name among our operators and DEAP's."""
+        stock = {key: value for key, value in vars(tools).items() if key.startswith(("sel", "cx", "mut"))}
+        known = {key: value for key, value in stock.items() if callable(value)}
+        known |= {key: getattr(operators, key) for key in operators.__all__}
+        if name not in known:
+            raise unknown("operator", name, known)
+        return known[name]
 
     def offering(self, alias: str, **values: Any) -> Callable[..., Any]:
         """Return an operator, given those of the values that it takes and was not registered with."""
@@ -60,18 +69,6 @@ class Toolbox(base.Toolbox):
 
     def describe(self) -> dict[str, str]:
         return {alias: _describe(getattr(self, alias)) for alias in self.aliases()}
-
-
-def find_operator(name: str) -> Callable[..., Any]:
-    """Look up `module:function`, or a bare name among our operators and DEAP's."""
-    if ":" in name:
-        return import_named(name)
-    stock = {key: value for key, value in vars(tools).items() if key.startswith(("sel", "cx", "mut"))}
-    known = {key: value for key, value in stock.items() if callable(value)}
-    known |= {key: getattr(operators, key) for key in operators.__all__}
-    if name not in known:
-        raise unknown("operator", name, known)
-    return known[name]
 
 
 def import_named(name: str) -> Any:
