@@ -1,6 +1,7 @@
 """Everything that is known about one run, as plain data."""
 
 import heapq
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -55,13 +56,13 @@ class History:
     best: Trial | None = field(init=False)
 
     def __post_init__(self) -> None:
-        self.best = min(self.scored(), key=rank, default=None)
+        self._find_best()
 
     def add_trial(self, trial: Trial) -> None:
         """Add a trial, or replace what was known of it before."""
         self.trials[trial.number] = trial
         if self.best and self.best.number == trial.number:
-            self.__post_init__()
+            self._find_best()
         elif trial.fitness and (self.best is None or rank(trial) < rank(self.best)):
             self.best = trial
 
@@ -73,7 +74,7 @@ class History:
 
     def finalists(self) -> list[Trial]:
         """Return the best few trials, the winner first."""
-        return heapq.nsmallest(FINALISTS, self.scored(), key=rank)
+        return best_of(FINALISTS, self.scored())
 
     def pareto(self) -> list[Trial]:
         """Return the trials that no other beats in every objective, best in the first one first."""
@@ -100,6 +101,13 @@ class History:
     def seconds(self) -> float:
         """The wall-clock time spent, also by a run that was killed."""
         return max([self.facts.seconds, *(trial.finished_at for trial in self.trials.values())])
+
+    def _find_best(self) -> None:
+        self.best = min(self.scored(), key=rank, default=None)
+
+
+def best_of(count: int, trials: Iterable[Trial]) -> list[Trial]:
+    return heapq.nsmallest(count, trials, key=rank)
 
 
 def rank(trial: Trial) -> tuple[bool, tuple[float, ...], int]:

@@ -35,17 +35,18 @@ class SearchOptions(Settings):
     report: bool = True  # write report.html into `out`
 
 
-def default_strategy(objectives: int) -> str:
-    return "nsga2" if objectives > 1 else "auto"
+def default_strategy(objectives: int, trees: bool) -> str:
+    return "gp" if trees else "nsga2" if objectives > 1 else "auto"
 
 
 def as_strategy(
     strategy: Any, objectives: int = 1, space: Mapping[str, Parameter] | None = None
 ) -> BaseStrategy:
-    if strategy in (None, "auto") and has_trees(space or {}):
-        return strategies.GP()
-    if strategy is None or isinstance(strategy, str):
-        return strategies.create(strategy or default_strategy(objectives))
+    trees = has_trees(space or {})
+    if strategy is None or (strategy == "auto" and trees):  # `Auto` itself breeds no trees
+        strategy = default_strategy(objectives, trees)
+    if isinstance(strategy, str):
+        return strategies.create(strategy)
     if not isinstance(strategy, BaseStrategy):
         raise InputError(f"strategy is a name, or an object such as dh.strategies.GA(), not {strategy!r}.")
     return strategy

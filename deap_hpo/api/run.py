@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from deap_hpo.errors import InputError
 from deap_hpo.history import Generation, History
 from deap_hpo.objectives import Objective
-from deap_hpo.report.page import REPORT, write_report
+from deap_hpo.report.page import write_report
 from deap_hpo.report.plots import named_plot
 from deap_hpo.report.retrained import Retrained, retrained
 from deap_hpo.report.summary import summary
 from deap_hpo.report.table import trial_rows
 from deap_hpo.space.space import Space
-from deap_hpo.storage.folder import CHECKPOINT, read_history
+from deap_hpo.storage.folder import CHECKPOINT, REPORT, read_history
 from deap_hpo.storage.weights import Weights
 from deap_hpo.trials import Trial
 
@@ -68,13 +68,7 @@ class Run:
 
     def best_model(self, trial: Trial | None = None, **load_options: Any) -> Any:
         """Load the winner, or another kept trial. Options such as `custom_objects` go to Keras."""
-        trial = trial or self.best
-        if self.folder is None or trial is None:
-            raise InputError("This run has no model.")
-        weights = Weights(self.folder)
-        path = weights.best_model if trial == self.best else weights.model_path(trial)
-        if not path.exists():
-            raise InputError(f"There is no {path}: a run keeps the models of its best few trials only.")
+        path = self._model_path(trial or self.best)
         from deap_hpo.training.loading import load_model
 
         return load_model(path, **load_options)
@@ -103,3 +97,12 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({len(self.trials)} trials, best={self.best}, folder={self.folder})"
+
+    def _model_path(self, trial: Trial | None) -> Path:
+        if self.folder is None or trial is None:
+            raise InputError("This run has no model.")
+        weights = Weights(self.folder)
+        path = weights.best_model if trial == self.best else weights.model_path(trial)
+        if not path.exists():
+            raise InputError(f"There is no {path}: a run keeps the models of its best few trials only.")
+        return path

@@ -21,7 +21,8 @@ from deap_hpo.report.progress import Progress
 from deap_hpo.report.summary import summary
 from deap_hpo.search.budget import Budget, Clock
 from deap_hpo.search.discovery import discover
-from deap_hpo.search.loop import drive, score_on_test_set
+from deap_hpo.search.final_score import score_on_test_set
+from deap_hpo.search.loop import drive
 from deap_hpo.search.planner import Plan
 from deap_hpo.search.retraining import retrain, retraining_jobs
 from deap_hpo.search.scheduler import Scheduler
@@ -79,13 +80,14 @@ class Session:
         with ExitStack() as stack:
             store, folder = Store(), self.options.out
             if folder is not None:
-                history = stack.enter_context(locked(folder))
-                if history and history.best:
-                    stored = history.facts.settings
+                stack.enter_context(locked(folder))
+                found = RunFolder(folder)
+                if found.history.best:
+                    stored = found.history.facts.settings
                     # The run that this one started from may have gone on since.
                     self.start_from = replace(self.start_from, inherited=stored["start_from"]["inherited"])
                     refuse_changes(folder, stored, self._settings())
-                store = stack.enter_context(RunFolder(folder))
+                store = stack.enter_context(found)
             history, settings = store.history, self._settings()
             if not history.trials or (history.best is None and history.facts.settings != settings):
                 store.forget_trials()  # nothing but failures, of code that has been mended since
@@ -148,7 +150,6 @@ class Session:
             return self.subject.space or Space.from_description(store.history.facts.space)
         given, overrides = self.start_from.given, self.subject.overrides
         space = self.subject.space or discover(executor, self.options.seed, given, overrides)
-        self.start_from.within(space)
         store.note(space=space.describe(), state_space=space.describe())
         return space
 

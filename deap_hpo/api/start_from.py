@@ -1,6 +1,5 @@
 """The configurations that a search tries first."""
 
-import heapq
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any, Self
 
 from deap_hpo.api.run import Run, load
 from deap_hpo.errors import InputError
-from deap_hpo.history import rank
+from deap_hpo.history import best_of
 from deap_hpo.space.space import Space
 from deap_hpo.trials import Config
 
@@ -33,7 +32,7 @@ class StartFrom:
                 start.given.append(dict(item))
             elif isinstance(item, Run | str | PathLike):
                 trials = (item if isinstance(item, Run) else load(item)).history.scored()
-                start.inherited.extend(trial.config for trial in heapq.nsmallest(INHERITED, trials, key=rank))
+                start.inherited.extend(trial.config for trial in best_of(INHERITED, trials))
             else:
                 raise InputError(f"start_from takes configurations or an earlier run's folder, not {item!r}.")
         return start

@@ -20,7 +20,6 @@ from deap_hpo.errors import InputError, RunError
 from deap_hpo.search.fitness import Fitness
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.seeds import seeded
-from deap_hpo.storage.weights import Weights
 from deap_hpo.training.declarations import declarations_of
 from deap_hpo.training.given_data import first_gap, given_dataset
 from deap_hpo.training.keras_settings import KerasSettings
@@ -56,13 +55,10 @@ class TunedRun(Run):
             from deap_hpo.training.loading import restored
 
             trial = trial or self.best
-            assert trial is not None and self.folder is not None
-            weights = Weights(self.folder)
-            path = weights.best_model if trial == self.best else weights.model_path(trial)
+            assert trial is not None
+            file = self._model_path(trial).read_bytes()
             with seeded():
-                return restored(
-                    self._problem, trial.config, path.read_bytes(), self._problem.data.validation
-                )[0]
+                return restored(self._problem, trial.config, file, self._problem.data.validation)[0]
 
 
 def tune(

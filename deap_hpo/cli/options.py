@@ -49,12 +49,12 @@ def experiment_from(
 ) -> Experiment:
     if flags.get("objective"):
         flags["objective"] = [name.strip() for names in flags["objective"] for name in names.split(",")]
-    changes = tables.laid_over(given(**flags), {}), given(**tables.assignments(settings or []))
+    assigned = given(**tables.assignments(settings or []))
+    changes = tables.merged(tables.with_strategy_table(given(**flags)), assigned)
     if experiment is None and (flags.get("data") or flags.get("model")):
         table = tables.read_experiment(str(tables.OWN_DATA)) | {"name": ""}
     else:
         table = tables.read_experiment(experiment or "digits")
     if paper:
         table = tables.paper_settings(table)
-    table = tables.laid_over(table, tables.merged(*changes))
-    return Experiment(**{"imports": str(Path.cwd())} | table | {"progress": True})
+    return Experiment(**{"imports": str(Path.cwd()), "progress": True} | tables.laid_over(table, changes))

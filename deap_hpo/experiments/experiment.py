@@ -86,5 +86,4 @@ class Experiment(TuneOptions):
 
     def _strategy_name(self) -> str:
         objectives = len(self.objective) if isinstance(self.objective, list) else 1
-        default = "gp" if self.model == "tree" else default_strategy(objectives)
-        return str(self.strategy.get("name") or default)
+        return str(self.strategy.get("name") or default_strategy(objectives, trees=self.model == "tree"))

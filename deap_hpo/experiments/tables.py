@@ -55,7 +55,7 @@ def anchored(table: Table, folder: Path) -> Table:
 
 def laid_over(base: Table, changes: Table) -> Table:
     """Return `base` with the changes, less whatever they make meaningless."""
-    base, changes = _with_strategy_table(base), _with_strategy_table(changes)
+    base, changes = with_strategy_table(base), with_strategy_table(changes)
     if changes.keys() & {"trials", "time"} or changes["strategy"].keys() & _STOP_RULES:
         base = _without(base, "trials", "time")
     if changes.keys() & {"workers", "hostfile"}:
@@ -107,7 +107,8 @@ def _switched(table: Table, name: str) -> Table:
     return table | {"strategy": kept}
 
 
-def _with_strategy_table(table: Table) -> Table:
+def with_strategy_table(table: Table) -> Table:
+    """`strategy = "ga"` is short for a [strategy] table with that name."""
     strategy = table.get("strategy", {})
     return table | {"strategy": strategy if isinstance(strategy, dict) else {"name": strategy}}
 

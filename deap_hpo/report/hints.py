@@ -6,6 +6,7 @@ from typing import Any
 
 from deap_hpo.history import History
 from deap_hpo.report.wording import number, printable
+from deap_hpo.search.planner import EXHAUSTED
 from deap_hpo.space.space import Space
 from deap_hpo.trials import Trial
 
@@ -78,7 +79,7 @@ def _search(history: History, best: Trial) -> Iterator[str]:
     tied = sum(trial.fitness == best.fitness for trial in scored)
     if tied >= max(MANY_TIED * count, 3):
         yield f"{tied:,} trials share the best score, so the objective cannot tell them apart."
-    elif best.number >= (1 - LAST_STRETCH) * count and history.facts.stop_reason != "space exhausted":
+    elif best.number >= (1 - LAST_STRETCH) * count and history.facts.stop_reason != EXHAUSTED:
         yield "The winner is among the last tenth of the trials. A larger budget may still pay."
     if (failed := 1 - len(scored) / count) >= MANY_FAILED:
         yield f"{failed:.0%} of the trials failed, and they count against the budget. Mend their cause."

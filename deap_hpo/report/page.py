@@ -14,9 +14,9 @@ from deap_hpo.report.plots import plot_makers
 from deap_hpo.report.plots.style import Plot
 from deap_hpo.report.retrained import retrained, verdict
 from deap_hpo.report.wording import shortened
+from deap_hpo.storage.folder import REPORT
 from deap_hpo.trials import last_line
 
-REPORT = "report.html"
 MOST_CAUSES, MOST_ROWS, LONGEST_CELL, LONGEST_TRACEBACK = 20, 50_000, 500, 20_000
 _log = logging.getLogger("deap_hpo")
 

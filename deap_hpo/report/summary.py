@@ -7,8 +7,10 @@ from deap_hpo.report.causes import causes
 from deap_hpo.report.hints import hints
 from deap_hpo.report.retrained import retrained, verdict
 from deap_hpo.report.wording import duration, labelled, number, pairs, printable
+from deap_hpo.storage.folder import CHECKPOINT, REPORT
+from deap_hpo.storage.weights import BEST_MODEL
 
-_FILES = ("best.keras", "report.html", "checkpoint.h5")
+_FILES = (BEST_MODEL, REPORT, CHECKPOINT)
 _MOST_HINTS, _MOST_OF_FRONT = 3, 30
 
 

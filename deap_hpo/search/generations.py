@@ -152,11 +152,8 @@ class GenerationPlanner(Planner):
         return None
 
     def _use(self, space: Space) -> None:
-        self.space, self.encoding, self._description = (
-            space,
-            self.strategy.make_encoding(space),
-            space.describe(),
-        )
+        self.space, self.encoding = space, self.strategy.make_encoding(space)
+        self._description = space.describe()
 
     def _seeded(self, stage: int | str) -> AbstractContextManager[None]:
         return seeded(self.plan.seed, self.generation, stage)

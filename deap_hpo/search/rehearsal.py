@@ -75,8 +75,7 @@ class _Timer:
     spent: float = 0.0
 
     def train(self, config: Config, epochs: int, seconds: float | None = None) -> Trial:
-        objective = next(iter(self.scoring.objectives), None)
-        job = Job(0, config, range(epochs), self.seed, objective, seconds_left=seconds)
+        job = Job(0, config, range(epochs), self.seed, self.scoring.lead, seconds_left=seconds)
         [(_, answer)] = last_replies(self.executor, [job])
         assert not isinstance(answer, Resolution)
         self.spent += answer.seconds

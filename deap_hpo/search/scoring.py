@@ -27,6 +27,11 @@ class Scoring:
             raise InputError("A fitness function gives one number, so it cannot go with several objectives.")
         self._fitness = FITNESS_FUNCTIONS[fitness] if isinstance(fitness, str) else fitness
 
+    @property
+    def lead(self) -> Objective | None:
+        """The objective that picks a training's best epoch; None until it is settled."""
+        return next(iter(self.objectives), None)
+
     def describe(self) -> dict[str, Any]:
         names = [f"{objective.direction}:{objective.name}" for objective in self.objectives]
         return {"objective": names, "fitness": self._fitness and getattr(self._fitness, "__name__", "custom")}

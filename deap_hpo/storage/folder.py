@@ -10,10 +10,10 @@ from deap_hpo.history import Arrays, Generation, History
 from deap_hpo.storage.checkpoint import read_checkpoint, write_checkpoint
 from deap_hpo.storage.journal import Journal, read_journal, replay
 from deap_hpo.storage.store import Store
-from deap_hpo.storage.weights import Weights
+from deap_hpo.storage.weights import BEST_MODEL, Weights
 from deap_hpo.trials import Logs, Trial
 
-CHECKPOINT, JOURNAL, LOCK = "checkpoint.h5", "journal.jsonl", ".lock"
+CHECKPOINT, JOURNAL, LOCK, REPORT = "checkpoint.h5", "journal.jsonl", ".lock", "report.html"
 # Folding once the journal is a fixed share of the run keeps the cost of a trial flat as the run grows.
 FOLD_AFTER_RECORDS, FOLD_AFTER_SHARE = 100, 0.25
 
@@ -38,8 +38,8 @@ def _read(folder: Path) -> tuple[History, int]:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[History | None]:
-    """Be the only writer of a folder. Gives the run that is in it, if any."""
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only writer of a folder."""
     from filelock import FileLock, Timeout  # slow to import, and readers do without it
 
     try:
@@ -52,24 +52,23 @@ def locked(folder: Path) -> Iterator[History | None]:
     except OSError as error:
         raise InputError(f"Cannot keep a run in {folder}: {error.strerror}.") from None
     with lock:
-        has_run = (folder / CHECKPOINT).exists()
-        for name in (JOURNAL, "best.keras", "report.html"):
-            if not has_run and (folder / name).exists():
-                raise InputError(f"{folder} has a {name} but no {CHECKPOINT}. Choose another folder.")
-        yield read_history(folder) if has_run else None
+        yield
 
 
 class RunFolder(Store):
-    """Use it as a context manager, inside `locked`."""
+    """Making one only reads the folder; entering it begins to write. Do both inside `locked`."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.weights = Weights(folder)
+        has_run = (folder / CHECKPOINT).exists()
+        for name in (JOURNAL, BEST_MODEL, REPORT):
+            if not has_run and (folder / name).exists():
+                raise InputError(f"{folder} has a {name} but no {CHECKPOINT}. Choose another folder.")
+        self.folder, self.weights = folder, Weights(folder)
+        self.history, self._first_sequence = _read(folder) if has_run else (History(), 0)
 
     def __enter__(self) -> "RunFolder":
-        self.history, sequence = _read(self.folder) if (self.folder / CHECKPOINT).exists() else (History(), 0)
-        write_checkpoint(self.folder / CHECKPOINT, self.history, sequence)
-        self._journal = Journal(self.folder / JOURNAL, sequence)
+        write_checkpoint(self.folder / CHECKPOINT, self.history, self._first_sequence)
+        self._journal = Journal(self.folder / JOURNAL, self._first_sequence)
         self.weights.publish_best(self.history)  # a kill may have come between the record and this
         self.weights.prune(self.history)
         return self

@@ -1,15 +1,14 @@
 """The models and paused trainings of a run. Only those that may still be needed stay on disk."""
 
 import heapq
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from deap_hpo.history import History, rank
+from deap_hpo.history import FINALISTS, History, best_of
 from deap_hpo.storage.files import write_atomically, writing
 from deap_hpo.trials import Trial
 
-KEPT_MODELS = 3
+BEST_MODEL = "best.keras"
 KEPT_PAUSED = 20  # the best so many, and the latest; any other would be trained from the start again
 
 
@@ -18,7 +17,7 @@ class Weights:
 
     def __init__(self, run_folder: Path) -> None:
         self.folder = run_folder / "weights"
-        self.best_model = run_folder / "best.keras"
+        self.best_model = run_folder / BEST_MODEL
 
     def model_path(self, trial: Trial) -> Path:
         return self.folder / f"trial-{trial.number}-epochs-{len(trial.curve)}.keras"
@@ -43,7 +42,7 @@ class Weights:
             return
         trials = history.scored()
         paused = _likely_to_go_on(trials, finished=history.facts.stop_reason is not None)
-        top = _best(KEPT_MODELS, (trial for trial in trials if trial.status == "complete"))
+        top = best_of(FINALISTS, (trial for trial in trials if trial.status == "complete"))
         front = history.pareto() if history.best and len(history.best.fitness) > 1 else []
         needed = {*map(self.model_path, paused + top + front), *map(self.state_path, paused)}
         for path in set(self.folder.glob("*trial-*-epochs-*")) - needed:
@@ -55,10 +54,6 @@ def _likely_to_go_on(trials: list[Trial], finished: bool) -> list[Trial]:
     stopped = [trial for trial in trials if trial.status == "stopped"]
     cut_short = [trial for trial in stopped if trial.cut_short]
     if finished:
-        return cut_short + [trial for trial in _best(KEPT_MODELS, trials) if trial.status == "stopped"]
+        return cut_short + [trial for trial in best_of(FINALISTS, trials) if trial.status == "stopped"]
     latest = heapq.nlargest(KEPT_PAUSED, stopped, key=lambda trial: trial.finished_at)
-    return cut_short + _best(KEPT_PAUSED, stopped) + latest
-
-
-def _best(count: int, trials: Iterable[Trial]) -> list[Trial]:
-    return heapq.nsmallest(count, trials, key=rank)
+    return cut_short + best_of(KEPT_PAUSED, stopped) + latest

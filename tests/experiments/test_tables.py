@@ -59,6 +59,16 @@ def test_set_takes_dotted_keys_with_toml_values_or_text():
     assert chosen.make_strategy().describe()["select"] == "tournament()"
 
 
+def test_progress_is_shown_unless_the_experiment_says_otherwise():
+    assert experiment("digits").progress and not experiment("digits", "progress=false").progress
+
+
+def test_trees_and_several_objectives_have_their_own_default_strategies():
+    flags = [{}, {"model": "tree"}, {"objective": ["val_accuracy,parameters"]}]
+    chosen = [experiment(None, data="digits", **each).make_strategy().label for each in flags]
+    assert chosen == ["auto", "gp", "nsga2"]
+
+
 def test_a_file_saved_on_windows_extends_a_preset_and_has_paths_beside_it(tmp_path):
     (file := tmp_path / "mine.toml").write_bytes(b'\xef\xbb\xbfextends = "digits"\r\ndata = "rows.csv"\r\n')
     chosen = experiment(str(file))
@@ -79,6 +89,7 @@ def test_a_file_saved_on_windows_extends_a_preset_and_has_paths_beside_it(tmp_pa
         ("strategies = 3\nstrategy = 'de'\nextends = 'omniglot-ga'", "strategies"),
         ("fitness = 'exponental'", "Did you mean 'exponential'"),
         ("data = 'mnst'", "Did you mean 'mnist'"),
+        ("data_options.source = 1", "data option 'source'"),
         ("objective = 'val_mine'", "max:val_mine"),
     ],
     ids=lambda value: value[:20],
