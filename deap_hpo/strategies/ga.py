@@ -52,8 +52,9 @@ class Breeder(Strategy):
 
     def check(self, encoding: Encoding) -> None:
         super().check(encoding)
+        couple = encoding.sample(), encoding.sample()
         try:
-            self._mutate(self._cross(encoding.sample(), encoding.sample())[0])
+            self._mutate(self._cross(*couple)[0])
         except (TypeError, ValueError, IndexError) as error:
             raise InputError(
                 f"mate or mutate failed on {self.encoding} genes. Each changes its individuals in place "

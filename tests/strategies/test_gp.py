@@ -149,7 +149,7 @@ def test_a_mistyped_operator_is_refused_with_the_nearest():
 @pytest.mark.parametrize("strategy", sorted(STRATEGIES.keys() - {"gp", "auto", "random"}))
 def test_a_strategy_on_vectors_points_to_gp_before_any_trial(strategy):
     tried = []
-    with pytest.raises(dh.InputError, match='use the strategy "gp"'):
+    with pytest.raises(dh.InputError, match=r'^The space holds a Tree.*use the strategy "gp"'):
         HpProblem(lambda hp: len(hp.Tree("f", FORMULA))).search(strategy=strategy, on_trial=tried.append)
     assert not tried
 
