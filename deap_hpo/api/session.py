@@ -107,6 +107,7 @@ class Session:
             progress = stack.enter_context(Progress(store, clock, self.budget, shown=self.options.progress))
             stack.callback(lambda: store.note(seconds=clock.seconds))
             executor = stack.enter_context(self.workers())
+            self.strategy.warm_up()
             space = self._space(store, executor)
             plan = Plan(space, self.budget, self.options.seed, subject.epochs, self.start_from.within(space))
             scheduler = Scheduler(

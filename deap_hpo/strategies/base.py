@@ -53,6 +53,9 @@ class BaseStrategy(Settings):
     def equip(self, toolbox: Toolbox) -> None:
         """Register the default operators."""
 
+    def warm_up(self) -> None:
+        """Make slow imports. This is called while the workers start, so that they need not wait later."""
+
     def make_encoding(self, space: Space) -> Encoding:
         return RealEncoding(space)
 

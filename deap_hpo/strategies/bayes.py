@@ -21,6 +21,9 @@ class Bayes(AsyncStrategy):
 
     initial: int | None = Field(None, ge=1, le=100_000)  # points before the model; None suits the space
 
+    def warm_up(self) -> None:
+        import deap_hpo.strategies.surrogate  # noqa: F401
+
     def ask(self, situation: Situation) -> Proposal:
         from deap_hpo.strategies.surrogate import Genes, Promise, one_thread
 
