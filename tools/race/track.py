@@ -1,0 +1,82 @@
+"""One run: start a runner's processes, end them at the deadline, and read their scores."""
+
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from deap_hpo.errors import RunError
+from deap_hpo.execution.hardware import share_out
+from deap_hpo.execution.tethered import Tethered
+from tools.race.courses import COURSES
+from tools.race.lane import Lane
+from tools.race.results import Curve, Run, improvements
+from tools.race.runners import OURS, RUNNERS
+
+# `dh.tune` switches oneDNN on, which doubles the speed of convolutions where it is off. Peers get it too.
+PEER_DEFAULTS = {"TF_ENABLE_ONEDNN_OPTS": "1"}
+LOG = "output.log"
+
+
+class Seat(NamedTuple):
+    """Where one process runs."""
+
+    environment: dict[str, str]
+    cores: tuple[int, ...] = ()
+
+
+def race(run: Run, arrays: Path) -> Curve:
+    course, seats = COURSES[run.course], _seats(run.runner)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        started = time.monotonic()
+        function, model = RUNNERS[run.runner].function, f"tools.race.models:{run.course}"
+        lane = Lane(function, model, course, arrays, Path(folder), run.seed, started + run.length)
+        with ExitStack() as stack:
+            processes = [_start(replace(lane, worker=n), seat, stack) for n, seat in enumerate(seats)]
+            while time.monotonic() < lane.deadline and all(each.poll() is None for each in processes):
+                time.sleep(0.2)
+            # Only ours knows the deadline. A peer that ends before it has not had its whole race.
+            broke_off = {each.poll() for each in processes} - ({None, 0} if run.runner == OURS else {None})
+            output = (lane.folder / LOG).read_text(errors="replace")  # before workers lose their chief
+        if broke_off or "Traceback" in output:  # KerasTuner prints a trial's error and goes on
+            raise RunError(f"{output[-4000:]}\n{run.runner} failed on {run.course}. This run was not kept.")
+        scores = [(moment - started, score) for moment, score in lane.recorded() if moment <= lane.deadline]
+    return improvements(scores, course.sign)
+
+
+def _seats(runner: str) -> list[Seat]:
+    if runner == OURS:
+        return [Seat(dict(os.environ))]  # it starts its own workers
+    # A pinned process a core trains more than one process with all of them: see tools/throughput.py.
+    workers = [Seat(PEER_DEFAULTS | share.environment(), share.cores) for share in share_out(None)]
+    if RUNNERS[runner].needs != "keras_tuner":
+        return workers
+    chief = Seat(workers[0].environment)  # mostly asleep, so it goes wherever there is room
+    named = {f"tuner{number}": seat for number, seat in enumerate(workers)} | {"chief": chief}
+    oracle = {"KERASTUNER_ORACLE_IP": "127.0.0.1", "KERASTUNER_ORACLE_PORT": str(_free_port())}
+    return [
+        Seat(seat.environment | oracle | {"KERASTUNER_TUNER_ID": name}, seat.cores)
+        for name, seat in named.items()
+    ]
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def _start(lane: Lane, seat: Seat, stack: ExitStack) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", "tools.race.lane", pickle.dumps(lane).hex()]
+    with (lane.folder / LOG).open("a") as log:
+        child = Tethered(command, env=seat.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    stack.callback(child.end)
+    if seat.cores and hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(child.process.pid, seat.cores)
+    return child.process
