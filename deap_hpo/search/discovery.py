@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from deap_hpo.errors import InputError, RunError, unknown
 from deap_hpo.execution.executor import Executor
 from deap_hpo.search.batch import last_replies
-from deap_hpo.search.scheduler import as_resolution
+from deap_hpo.search.resolver import as_resolution
 from deap_hpo.seeds import derive_seed
 from deap_hpo.space.overrides import matches
 from deap_hpo.space.space import Space

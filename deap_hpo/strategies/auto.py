@@ -31,6 +31,9 @@ class Auto(AsyncStrategy):
         toolbox.register("mutate", operators.perturb_near_or_far)
         toolbox.register("clone", lambda parent: parent.with_genes(parent))  # a deep copy is slow
 
+    def warm_up(self) -> None:
+        import deap_hpo.strategies.surrogate  # noqa: F401
+
     def ask(self, situation: Situation) -> Proposal | None:
         from deap_hpo.strategies.surrogate import Curves, Genes, Pacing, Promise, one_thread
 

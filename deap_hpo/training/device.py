@@ -22,8 +22,7 @@ def check_device() -> None:
         )
         model.compile("sgd", "mse")
         build_for_training(model, split)
-        # So many epochs that XLA is used, and is checked too.
-        steps = backend.Steps(model, Residents().of(split), training=True, batch_size=1, epochs=10**12)
+        steps = backend.Steps(model, Residents().of(split), training=True, batch_size=1, epochs=1)
         steps(np.array([[0]]), np.array([1]))
     if _gpu_is_visible() and not backend.has_gpu():
         warnings.warn(

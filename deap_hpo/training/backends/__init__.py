@@ -26,10 +26,23 @@ def silenced() -> Iterator[None]:
         os.close(original)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """The libraries' objects are here to stay. Without them, collecting a model takes milliseconds."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if enabled:
+            gc.enable()
+
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off on many processors, yet twice as fast at convolving
 
-with silenced():
+with silenced(), _uncollected():
     import keras
 
     keras.Input([1])  # on JAX, this is where Keras imports TensorFlow, if it is installed
@@ -38,6 +51,3 @@ if keras.backend.backend() not in ("tensorflow", "jax"):
     raise InputError(f"Set KERAS_BACKEND to 'tensorflow' or 'jax', not {keras.backend.backend()!r}.")
 
 backend = importlib.import_module(f"{__name__}.{keras.backend.backend()}")
-
-# The libraries' own objects are here to stay. Without them, collecting a finished model takes milliseconds.
-gc.freeze()

@@ -34,7 +34,7 @@ def can_compile(model: keras.Model) -> bool:
 
 
 @contextmanager
-def leaving_nothing_behind() -> Iterator[None]:
+def around_a_task() -> Iterator[None]:
     """A model's programs go with it, but those that initialise weights of each shape pile up."""
     yield
     if next(_tasks) % _TASKS_BETWEEN_CLEARING == 0:

@@ -11,15 +11,15 @@ import numpy as np
 import tensorflow as tf
 from keras.src.trainers.trainer import model_supports_jit
 
+from deap_hpo.training.backends.kernels import fused_kernels
 from deap_hpo.training.backends.xla_session import XlaSession
-from deap_hpo.training.shapes import count_parameters
 
 GPU_EXTRA = "cuda"
 
-# On the CPU, XLA takes a second to compile and then saves up to a third. That pays from about this many
-# parameters times rows times epochs, and far sooner where a recurrent layer uses its parameters many times.
-XLA_PAYS_FROM = 1e10
-_RECURRENT_REUSE = 30
+# On the CPU, XLA takes two seconds to compile a step, and then gains only on the many small operations of a
+# recurrent layer. That pays from about this many steps.
+XLA_PAYS_FROM = 1500
+_QUICK_UNDER_XLA = re.compile(r"While$")
 # Inside an XLA loop on the CPU, convolutions, pooling and dropout's random numbers are many times slower.
 _SLOW_UNDER_XLA = re.compile(r"Conv$|Conv[23]D|DepthwiseConv|Pool|StatelessRandom")
 # XLA ignores the seeds of these, so a training would not repeat.
@@ -46,12 +46,16 @@ def can_compile(model: keras.Model) -> bool:
 
 
 @contextmanager
-def leaving_nothing_behind() -> Iterator[None]:
-    """The graph optimiser keeps megabytes of every model for good, and gains nothing on the CPU."""
-    before = tf.config.optimizer.get_experimental_options()["disable_meta_optimizer"]
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before or not has_gpu()})
-    try:
+def around_a_task() -> Iterator[None]:
+    """On the CPU, use fused kernels, and not the graph optimiser, which keeps megabytes of every model."""
+    if has_gpu():
         yield
+        return
+    before = tf.config.optimizer.get_experimental_options()["disable_meta_optimizer"]
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    try:
+        with fused_kernels():
+            yield
     finally:
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before})
 
@@ -72,7 +76,7 @@ class Steps:
         self._step = tf.function(step, autograph=False)
         traced = self._step.get_concrete_function(self._arrays, tf.TensorSpec([size], tf.int64))
         self._plain_loop = self._loop = tf.function(partial(_loop, self._step), autograph=False)
-        if _suits_xla(model, traced, rows=count * epochs):
+        if _suits_xla(model, traced, steps=count * epochs // batch_size):
             self._loop = _compiled(partial(_loop, step))
 
     def __call__(self, batches: np.ndarray, last: np.ndarray) -> dict[str, Any]:
@@ -107,7 +111,7 @@ def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
     return compiled if has_gpu() else XlaSession(compiled)
 
 
-def _suits_xla(model: keras.Model, step: Any, rows: int) -> bool:
+def _suits_xla(model: keras.Model, step: Any, steps: int) -> bool:
     graph = step.graph.as_graph_def()
     nodes = [*graph.node, *(node for inner in graph.library.function for node in inner.node_def)]
     operations = {node.op for node in nodes}
@@ -117,6 +121,5 @@ def _suits_xla(model: keras.Model, step: Any, rows: int) -> bool:
         return False
     if has_gpu():
         return bool(model.jit_compile)
-    reuse = _RECURRENT_REUSE if operations & {"While", "StatelessWhile"} else 1
-    pays = count_parameters(model) * rows * reuse >= XLA_PAYS_FROM
+    pays = steps >= XLA_PAYS_FROM and any(map(_QUICK_UNDER_XLA.search, operations))
     return pays and model_supports_jit(model) and not any(map(_SLOW_UNDER_XLA.search, operations))

@@ -1,0 +1,58 @@
+"""Layers, losses and metrics that spend their time on passes over memory."""
+
+from typing import Any
+
+import tensorflow as tf
+
+MANY_CLASSES = 100  # with fewer, TensorFlow's one slow kernel beats several quick ones
+
+
+def batch_normalization(layer: Any, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+    special = mask is not None or layer.synchronized or getattr(layer, "renorm", False)
+    learning = training is True and layer.trainable and layer.scale and layer.center
+    if special or not (learning and layer.axis == -1 and _is_float32(inputs) and layer.dtype == "float32"):
+        return NotImplemented
+    images = inputs if inputs.shape.rank == 4 else tf.reshape(inputs, [-1, 1, 1, inputs.shape[-1]])
+    outputs, mean, variance, *_ = tf.raw_ops.FusedBatchNormV3(
+        x=images,
+        scale=layer.gamma.value,
+        offset=layer.beta.value,
+        mean=[],
+        variance=[],
+        epsilon=layer.epsilon,
+    )
+    count = tf.cast(tf.size(inputs) // inputs.shape[-1], tf.float32)
+    variance *= (count - 1) / count  # the kernel reports a sample's variance, and Keras keeps the batch's
+    for moving, latest in ((layer.moving_mean, mean), (layer.moving_variance, variance)):
+        moving.assign(moving.value * layer.momentum + latest * (1 - layer.momentum))
+    return tf.ensure_shape(tf.reshape(outputs, tf.shape(inputs)), inputs.shape)
+
+
+def sparse_cross_entropy(labels: Any, logits: Any, name: str | None = None) -> Any:
+    if not _is_float32(logits) or logits.shape.rank != 2 or (logits.shape[1] or 0) < MANY_CLASSES:
+        return NotImplemented
+    places = tf.stack([tf.range(tf.shape(logits)[0]), tf.cast(labels, tf.int32)], 1)
+
+    @tf.custom_gradient
+    def losses(logits: tf.Tensor) -> Any:
+        chances = tf.nn.softmax(logits)
+        # The likeliest class gives the normaliser, since its chance cannot underflow.
+        normaliser = tf.reduce_max(logits, 1) - tf.math.log(tf.reduce_max(chances, 1))
+
+        def gradient(upstream: tf.Tensor) -> tf.Tensor:
+            return tf.tensor_scatter_nd_sub(chances * upstream[:, None], places, upstream)
+
+        return normaliser - tf.gather_nd(logits, places), gradient
+
+    return losses(logits)
+
+
+def argmax(x: Any, axis: int | None = None, keepdims: bool = False) -> Any:
+    """Keras makes five more passes, in order to rank -0.0 below 0.0."""
+    if axis is None or keepdims or not _is_float32(x):
+        return NotImplemented
+    return tf.argmax(x, axis, tf.int32)
+
+
+def _is_float32(x: Any) -> bool:
+    return isinstance(x, tf.Tensor) and x.dtype == tf.float32
