@@ -19,28 +19,34 @@ from deap_hpo.training.fit_call import FitCall
 from deap_hpo.training.labels import check_labels
 from deap_hpo.training.learner import Learner
 from deap_hpo.training.loading import restored
-from deap_hpo.training.own_fit import result_of, run_own_fit
+from deap_hpo.training.own_fit import Outcome, result_of, run_own_fit
 from deap_hpo.training.problem import KerasProblem
 from deap_hpo.training.recipe import Recipe
 from deap_hpo.training.shapes import build_layers, count_parameters
 from deap_hpo.training.streams import Stream, is_batched
 from deap_hpo.training.training import Training
-from deap_hpo.trials import Answer, Config, FinalTest, Job, Probe, Resolution, Result, Task
+from deap_hpo.trials import Answer, Config, FinalTest, Job, Probe, Resolution, Result, Task, config_key
+
+Bookmark = tuple[str, int, int]  # which training, and at which epoch
 
 
 class Trainer:
     def __init__(self, problem: KerasProblem) -> None:
         self._problem = problem
-        with seeded(), backend.leaving_nothing_behind():
+        with seeded(), backend.around_a_task():
             check_device()
             _, settings = problem.loaded
             settings.start_session()  # floatx decides how the data is held
         data, folds = problem.data, problem.rules.folds
         self._folds = folds_of(data, folds) if folds else [(data.train, data.validation)]
         self._residents = Residents(split for fold in self._folds for split in fold)
+        # A paused training often goes on at once. Kept until the next task, it need not be traced again.
+        self._paused: dict[Bookmark, list[Learner]] = {}
 
     def __call__(self, task: Task) -> Iterator[Answer]:
-        with backend.leaving_nothing_behind():
+        if not (isinstance(task, Job) and _bookmark(task, task.epochs.start) in self._paused):
+            self._paused.clear()
+        with backend.around_a_task():
             for answer in self._answers(task):
                 if isinstance(answer, Result) and answer.interim:
                     yield answer
@@ -75,7 +81,20 @@ class Trainer:
         return Resolution(hp.values, hp.declared, size)
 
     def _run(self, job: Job) -> Iterator[Result]:
-        started, rules = time.monotonic(), self._problem.rules
+        started = time.monotonic()
+        learners = self._paused.pop(_bookmark(job, job.epochs.start), [])
+        learners, outcomes = (learners, []) if learners else self._begin(job, started)
+        if outcomes:
+            yield replace(result_of(outcomes), seconds=time.monotonic() - started)
+            return
+        for result in Training(job, self._problem.rules, learners, started).results():
+            yield result
+        if not result.finished:
+            self._paused[_bookmark(job, len(next(iter(result.logs.values()))))] = learners
+
+    def _begin(self, job: Job, started: float) -> tuple[list[Learner], list[Outcome]]:
+        """A learner for each fold and repeat; or, where the user's `fit` must run as written, its outcomes."""
+        rules = self._problem.rules
         learners, outcomes = [], []
         trainings = self._folds * rules.repeats
         share = (math.inf if job.seconds_left is None else job.seconds_left) / len(trainings)
@@ -95,10 +114,7 @@ class Trainer:
                 raise InputError(
                     f"Declare {late[0]!r} before the first training step, or it cannot be searched."
                 )
-        if outcomes:
-            yield replace(result_of(outcomes), seconds=time.monotonic() - started)
-        else:
-            yield from Training(job, rules, learners, started).results()
+        return learners, outcomes
 
     def _test(self, task: FinalTest) -> Result:
         started, test = time.monotonic(), self._problem.data.test
@@ -125,6 +141,10 @@ class Trainer:
 
     def _hp(self, config: Config) -> HyperParameters:
         return HyperParameters(config, overrides=self._problem.overrides)
+
+
+def _bookmark(job: Job, epoch: int) -> Bookmark:
+    return config_key(job.config), job.seed, epoch
 
 
 def _extent(split: Split | None) -> object:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -51,7 +53,9 @@ def trainer(data, monkeypatch):
 def train():
     """Returns a function that runs a job, going on from an earlier result if there is one."""
 
-    def run(trainer, until=3, after=None, config=None, **fields):
+    def run(trainer, until=3, after=None, config=None, same_worker=False, **fields):
+        if not same_worker:
+            trainer._paused.clear()
         if after is not None:
             fields |= {"logs": after.logs, "state": after.state}
         first = len(next(iter(after.logs.values()))) if after else 0
@@ -74,6 +78,7 @@ def loaded(tmp_path):
 
 @pytest.fixture
 def always_xla(monkeypatch):
-    """The tests' models are too small for XLA to be chosen."""
+    """The tests' models are too small and too plain for XLA to be chosen."""
     if backends.keras.backend.backend() == "tensorflow":
         monkeypatch.setattr(backends.backend, "XLA_PAYS_FROM", 0)
+        monkeypatch.setattr(backends.backend, "_QUICK_UNDER_XLA", re.compile(""))

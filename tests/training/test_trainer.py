@@ -68,6 +68,15 @@ def test_three_epochs_then_six_are_nine(trainer, train, classifier, loaded, requ
     assert not any(name.endswith(".pkl") for name in zipfile.ZipFile(io.BytesIO(paused.state)).namelist())
 
 
+def test_a_training_that_goes_on_at_once_is_not_built_again(trainer, train, classifier):
+    builds, build_model = [], classifier(lambda: layers.Dropout(0.5))
+    counting = trainer(lambda hp: builds.append(1) or build_model(hp), epochs=6)
+    paused = train(counting, 2)
+    at_once = train(counting, 6, after=train(counting, 4, after=paused, same_worker=True), same_worker=True)
+    assert len(builds) == 1
+    assert train(counting, 6, after=paused, same_worker=True).logs == at_once.logs and len(builds) == 2
+
+
 def test_the_model_is_that_of_the_best_epoch_even_across_a_pause(trainer, train, classifier, loaded, data):
     # The highest loss comes first, so the best epoch lies before the pause.
     learning, worst = trainer(classifier(), epochs=4), Objective("val_loss", "max")
