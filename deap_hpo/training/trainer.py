@@ -93,7 +93,7 @@ class Trainer:
             self._paused[_bookmark(job, len(next(iter(result.logs.values()))))] = learners
 
     def _begin(self, job: Job, started: float) -> tuple[list[Learner], list[Outcome]]:
-        """A learner for each fold and repeat; or, where the user's `fit` must run as written, its outcomes."""
+        """A learner for each fold and repeat, or the outcomes of a `fit` that must run as written."""
         rules = self._problem.rules
         learners, outcomes = [], []
         trainings = self._folds * rules.repeats
