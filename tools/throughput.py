@@ -1,4 +1,4 @@
-"""Trainings an hour on Omniglot: a plain `model.fit` loop, that loop in pinned processes, and `dh.tune`.
+"""Trainings an hour on Omniglot: a plain `model.fit` loop, that loop in a process a core, and `dh.tune`.
 
 All three train the same networks from paper 1's first space, validate after every epoch, and are timed from
 the start of their processes. Run it on an idle machine: python tools/throughput.py
@@ -46,9 +46,7 @@ def build_model(hp: dh.HyperParameters, **shapes: Any) -> Any:
 
 def fit_loop(waiting: Any, scores: Any, epochs: int, share: Share | None) -> None:
     if share is not None:
-        os.environ.update(share.environment())
-        if share.cores and hasattr(os, "sched_setaffinity"):
-            os.sched_setaffinity(0, share.cores)
+        os.environ.update(share.environment())  # one thread; pinned to a core, `fit` would be slower
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     data = load_dataset("omniglot")
     x, y, _ = data.train
@@ -107,7 +105,7 @@ def main() -> None:
     ways: dict[str, Callable[[], list[float]]] = {
         "dh.tune": partial(with_tune, networks, options.epochs, len(shares)),
         "fit, one process": partial(with_fit, networks, options.epochs, [None]),
-        f"fit, {len(shares)} pinned processes": partial(with_fit, networks, options.epochs, shares),
+        f"fit, {len(shares)} processes": partial(with_fit, networks, options.epochs, shares),
     }
     print(f"{options.networks} networks, {options.epochs} epochs, {len(shares)} workers\n")
     print(

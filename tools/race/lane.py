@@ -1,5 +1,6 @@
 """What one process of a run knows, and where it starts."""
 
+import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -41,10 +42,9 @@ class Lane:
         rules = {"epochs": self.course.epochs, "batch_size": self.course.batch_size}
         return {"x": x, "y": y, "validation_data": tuple(validation), **rules}
 
-    def record(self, score: float | None) -> None:
-        if score is not None:
-            with (self.folder / f"{self.worker}.scores").open("a") as file:
-                file.write(f"{monotonic()} {score}\n")
+    def record(self, score: float) -> None:
+        with (self.folder / f"{os.getpid()}.scores").open("a") as file:
+            file.write(f"{monotonic()} {score}\n")
 
     def recorded(self) -> list[tuple[float, float]]:
         """The moments and scores of all the run's processes."""

@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from deap_hpo.errors import RunError
 from deap_hpo.execution.hardware import share_out
@@ -25,21 +24,14 @@ PEER_DEFAULTS = {"TF_ENABLE_ONEDNN_OPTS": "1"}
 LOG = "output.log"
 
 
-class Seat(NamedTuple):
-    """Where one process runs."""
-
-    environment: dict[str, str]
-    cores: tuple[int, ...] = ()
-
-
 def race(run: Run, arrays: Path) -> Curve:
-    course, seats = COURSES[run.course], _seats(run.runner)
+    course, environments = COURSES[run.course], _environments(run.runner)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         started = time.monotonic()
         function, model = RUNNERS[run.runner].function, f"tools.race.models:{run.course}"
         lane = Lane(function, model, course, arrays, Path(folder), run.seed, started + run.length)
         with ExitStack() as stack:
-            processes = [_start(replace(lane, worker=n), seat, stack) for n, seat in enumerate(seats)]
+            processes = [_start(replace(lane, worker=n), env, stack) for n, env in enumerate(environments)]
             while time.monotonic() < lane.deadline and all(each.poll() is None for each in processes):
                 time.sleep(0.2)
             # Only ours knows the deadline. A peer that ends before it has not had its whole race.
@@ -51,20 +43,17 @@ def race(run: Run, arrays: Path) -> Curve:
     return improvements(scores, course.sign)
 
 
-def _seats(runner: str) -> list[Seat]:
+def _environments(runner: str) -> list[dict[str, str]]:
+    """One for each process."""
     if runner == OURS:
-        return [Seat(dict(os.environ))]  # it starts its own workers
-    # A pinned process a core trains more than one process with all of them: see tools/throughput.py.
-    workers = [Seat(PEER_DEFAULTS | share.environment(), share.cores) for share in share_out(None)]
+        return [dict(os.environ)]  # it starts its own workers
+    # `fit` trains most with a process of one thread for each core, and not pinned to it.
+    workers = [PEER_DEFAULTS | share.environment() for share in share_out(None)]
     if RUNNERS[runner].needs != "keras_tuner":
         return workers
-    chief = Seat(workers[0].environment)  # mostly asleep, so it goes wherever there is room
-    named = {f"tuner{number}": seat for number, seat in enumerate(workers)} | {"chief": chief}
+    named = {f"tuner{number}": each for number, each in enumerate(workers)} | {"chief": workers[0]}
     oracle = {"KERASTUNER_ORACLE_IP": "127.0.0.1", "KERASTUNER_ORACLE_PORT": str(_free_port())}
-    return [
-        Seat(seat.environment | oracle | {"KERASTUNER_TUNER_ID": name}, seat.cores)
-        for name, seat in named.items()
-    ]
+    return [each | oracle | {"KERASTUNER_TUNER_ID": name} for name, each in named.items()]
 
 
 def _free_port() -> int:
@@ -72,11 +61,9 @@ def _free_port() -> int:
         return server.getsockname()[1]
 
 
-def _start(lane: Lane, seat: Seat, stack: ExitStack) -> subprocess.Popen[bytes]:
+def _start(lane: Lane, environment: dict[str, str], stack: ExitStack) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", "tools.race.lane", pickle.dumps(lane).hex()]
     with (lane.folder / LOG).open("a") as log:
-        child = Tethered(command, env=seat.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        child = Tethered(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     stack.callback(child.end)
-    if seat.cores and hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(child.process.pid, seat.cores)
     return child.process

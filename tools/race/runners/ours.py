@@ -1,9 +1,10 @@
-"""`dh.tune` with its defaults. It gets credit for a score only when the trial reaches the driver."""
+"""`dh.tune` with its defaults."""
 
 from time import monotonic
 
 import deap_hpo as dh
 from tools.race.lane import Lane
+from tools.race.runners.callbacks import Credit
 
 
 def tune(lane: Lane) -> None:
@@ -14,6 +15,6 @@ def tune(lane: Lane) -> None:
         time=lane.deadline - monotonic(),
         seed=lane.seed,
         out=lane.folder / "run",
-        on_trial=lambda trial: lane.record(trial.score),
+        callbacks=[Credit(lane)],
         progress=False,
     )
