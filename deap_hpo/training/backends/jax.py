@@ -70,7 +70,10 @@ class Steps:
     def __call__(self, batches: np.ndarray, last: np.ndarray) -> dict[str, Any]:
         """Step through equal batches of row numbers, then the last one, whose logs are returned."""
         # Copies, because the steps overwrite their state and two variables may share an array.
-        state = tuple([variable.value.copy() for variable in group] for group in self._variables)
+        state = tuple(
+            [jax.device_put(variable.value, may_alias=False) for variable in group]
+            for group in self._variables
+        )
         if not len(batches) or not self._suits_a_loop(state, batches[0]):
             for rows in [*batches, last]:
                 state, logs = self._step(state, self._arrays, rows)

@@ -1,14 +1,17 @@
 """Runs a model's own steps over many batches in one call, on TensorFlow."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import keras
 import numpy as np
 import tensorflow as tf
+from keras.src.backend.tensorflow.trainer import TFEpochIterator
 from keras.src.trainers.trainer import model_supports_jit
 
 from deap_hpo.training.backends.kernels import fused_kernels
@@ -54,10 +57,24 @@ def around_a_task() -> Iterator[None]:
     before = tf.config.optimizer.get_experimental_options()["disable_meta_optimizer"]
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     try:
-        with fused_kernels():
+        with fused_kernels(), _untuned_pipelines():
             yield
     finally:
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before})
+
+
+def _untuned_pipelines() -> AbstractContextManager[object]:
+    """On one core `tf.data` has nothing to tune, yet each epoch of `fit` would wait 0.1 s for its tuner."""
+    if os.environ.get("TF_NUM_INTRAOP_THREADS") != "1":
+        return nullcontext()
+    options, original = tf.data.Options(), TFEpochIterator._get_iterator
+    options.autotune.enabled = False
+
+    def untuned(iterator: TFEpochIterator) -> Any:
+        batches = original(iterator)
+        return batches.with_options(options) if isinstance(batches, tf.data.Dataset) else batches
+
+    return patch.object(TFEpochIterator, "_get_iterator", untuned)
 
 
 class Steps:
