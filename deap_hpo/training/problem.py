@@ -1,5 +1,6 @@
 """What to train and on which data. The driver builds this, so nothing here imports Keras."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,9 @@ from deap_hpo.space.hp import Declaration
 from deap_hpo.training.keras_settings import KerasSettings
 from deap_hpo.trials import Answer, Task
 from deap_hpo.validation import Settings
+
+# Keras takes a second to import these, for wrappers and readers that a worker has no use for.
+_SPARED_IMPORTS = ("sklearn", "scipy.signal")
 
 
 class TrainingRules(Settings):
@@ -57,6 +61,11 @@ class KerasProblem:
 
 
 def _blank_problem() -> KerasProblem:
-    import deap_hpo.training.backends  # noqa: F401
-
+    hidden = [name for name in _SPARED_IMPORTS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None makes an import fail
+    try:
+        import deap_hpo.training.backends  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]
     return object.__new__(KerasProblem)

@@ -164,3 +164,17 @@ def test_streams_and_custom_layers_reach_a_worker_quietly(tune, data, capfd):
     assert capfd.readouterr().err == ""
     assert run.test_metrics["test_loss"] == pytest.approx(run.best.score)
     assert run.best_model().evaluate(Batches(), verbose=0) == pytest.approx(run.best.score, rel=1e-5)
+
+
+@pytest.mark.slow
+def test_a_worker_can_import_what_its_start_left_out(tune):
+    def with_imports(hp):
+        import scipy.signal
+        import sklearn.metrics
+
+        model = keras.Sequential([keras.layers.Dense(hp.Int("units", 3, 9), "softmax")])
+        model.compile("sgd", "sparse_categorical_crossentropy")
+        assert scipy.signal.convolve([1], [2]) == 2 and sklearn.metrics.accuracy_score([1], [1]) == 1
+        return model
+
+    assert tune(with_imports, workers=1).best.status == "complete"
