@@ -127,6 +127,7 @@ def test_it_pauses_sooner_only_where_early_scores_tell():
 
     assert first_jobs(steady).most_common(1)[0][0] == 3
     assert first_jobs(unrelated).most_common(1)[0][0] == 9
+    assert first_jobs(lambda config, epoch: 9.0 if epoch < 4 else steady(config, epoch)).keys() == {9}
 
 
 def test_late_starters_are_found():

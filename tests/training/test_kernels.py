@@ -121,3 +121,28 @@ def test_fit_works_with_and_without_xla():
             model = network("rmsprop", layers.BatchNormalization(), jit_compile=compiled)
             first, last = model.fit(x, y, epochs=2, verbose=0).history["loss"]
         assert last < first
+
+
+def test_subclasses_keep_their_own_ways():
+    class Halved(optimizers.SGD):
+        def update_step(self, gradient, variable, learning_rate):
+            super().update_step(gradient, variable, learning_rate=learning_rate / 2)
+
+    class Uncentred(layers.BatchNormalization):
+        def _moments(self, inputs, mask):
+            return tuple(moment + 1 for moment in super()._moments(inputs, mask))
+
+    operations_if_same(lambda: network(Halved(), Uncentred()))
+
+
+def test_a_loss_that_picks_its_hardest_rows():
+    def hardest(labels, chances):
+        losses = keras.losses.sparse_categorical_crossentropy(labels, chances)
+        return tf.reduce_mean(tf.gather(losses, tf.argsort(losses)[-2:]))
+
+    def build_model():
+        model = network("sgd")
+        model.compile("sgd", hardest)
+        return model
+
+    operations_if_same(build_model)

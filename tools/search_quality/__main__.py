@@ -6,7 +6,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from tools.search_quality.ablations import ablated
-from tools.search_quality.peers import NEED_CURVES, make_tuner
+from tools.search_quality.peers import NEED_CURVES, PEERS, make_tuner
 from tools.search_quality.results import Results, Run, score
 from tools.search_quality.simulation import BUDGETS, simulate
 from tools.search_quality.tasks import Task, load, task_files
@@ -51,6 +51,8 @@ def main() -> None:
     parser.add_argument("--show", nargs="+", type=int, choices=BUDGETS, default=[25, 50, 100], help="budgets")
     parser.add_argument("--results", type=Path, default=Path(__file__).with_name("regrets.csv"))
     options = parser.parse_args()
+    if options.workers > 1 and PEERS.keys() & set(options.run):
+        parser.error("the peers are driven with one worker only")
     files = task_files(options.folder)
     tasks = [load(path) for name, path in files.items() if name.startswith(tuple(options.tasks))]
     if not tasks:

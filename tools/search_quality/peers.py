@@ -35,6 +35,7 @@ class Optuna:
         )
         self._task, self._pruned = task, optuna.trial.TrialState.PRUNED
         self._done = 0
+        self._numbers_only = sampler == "CmaEsSampler"  # it would draw a category at random
 
     def ask(self) -> Job:
         if not self._done:
@@ -58,7 +59,7 @@ class Optuna:
             suggest = self._trial.suggest_int if isinstance(parameter, dh.Int) else self._trial.suggest_float
             return suggest(name, parameter.low, parameter.high, log=parameter.log)
         values = list(parameter.values)
-        if parameter.ordered:
+        if parameter.ordered or self._numbers_only:
             return values[self._trial.suggest_int(name, 0, len(values) - 1)]
         return self._trial.suggest_categorical(name, values)
 

@@ -40,7 +40,9 @@ class Curves:
         if count < WITNESSES:
             return False
         better = late.argsort(kind="stable")[:count]
-        correlation = np.corrcoef(early[better].argsort(kind="stable").argsort(), np.arange(count))[0, 1]
+        if np.ptp(early[better]) == 0 or np.ptp(late[better]) == 0:  # as when all are still at chance
+            return False
+        correlation = np.corrcoef(_ranks(early[better]), _ranks(late[better]))[0, 1]
         return correlation > math.tanh(math.atanh(TELLING) + 1 / math.sqrt(count - 3))  # by a standard error
 
     def _forecast(self) -> tuple[np.ndarray, np.ndarray]:
@@ -62,11 +64,16 @@ class Curves:
         return mean, np.sqrt(variance)
 
 
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """From a half upwards. Equal values share their mean rank."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
+
+
 def _scale(observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Costs and their normal scores, led by a point below them all for a curve that heads there."""
     costs = np.sort(observed) if len(observed) else np.zeros(1)
-    ranks = (costs.searchsorted(costs, "left") + costs.searchsorted(costs, "right")) / 2
-    scores = special.ndtri(ranks / len(costs))
+    scores = special.ndtri(_ranks(costs) / len(costs))
     return np.append(2 * costs[0] - costs[len(costs) // 2], costs), np.append(scores[0] - 2, scores)
 
 

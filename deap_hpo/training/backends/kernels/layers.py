@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import keras
 import tensorflow as tf
 
 MANY_CLASSES = 100  # with fewer, TensorFlow's one slow kernel beats several quick ones
@@ -9,6 +10,7 @@ MANY_CLASSES = 100  # with fewer, TensorFlow's one slow kernel beats several qui
 
 def batch_normalization(layer: Any, inputs: Any, training: Any = None, mask: Any = None) -> Any:
     special = mask is not None or layer.synchronized or getattr(layer, "renorm", False)
+    special = special or type(layer) is not keras.layers.BatchNormalization
     learning = training is True and layer.trainable and layer.scale and layer.center
     if special or not (learning and layer.axis == -1 and _is_float32(inputs) and layer.dtype == "float32"):
         return NotImplemented
@@ -40,6 +42,7 @@ def sparse_cross_entropy(labels: Any, logits: Any, name: str | None = None) -> A
         normaliser = tf.reduce_max(logits, 1) - tf.math.log(tf.reduce_max(chances, 1))
 
         def gradient(upstream: tf.Tensor) -> tf.Tensor:
+            upstream = tf.convert_to_tensor(upstream)  # it is sparse if a loss picks some of the rows
             return tf.tensor_scatter_nd_sub(chances * upstream[:, None], places, upstream)
 
         return normaliser - tf.gather_nd(logits, places), gradient

@@ -6,7 +6,7 @@ import tensorflow as tf
 from tensorflow.python.eager.context import anonymous_name
 
 
-def adam(rule: Any, gradient: Any, variable: Any, rate: Any) -> Any:
+def adam(rule: Any, gradient: Any, variable: Any, learning_rate: Any) -> Any:
     if rule.amsgrad or not _is_plain(rule, gradient, variable):
         return NotImplemented
     index, step = rule._get_variable_index(variable), tf.cast(rule.iterations + 1, tf.float32)
@@ -16,7 +16,7 @@ def adam(rule: Any, gradient: Any, variable: Any, rate: Any) -> Any:
         v=rule._velocities[index].handle,
         beta1_power=tf.pow(_scalar(rule.beta_1), step),
         beta2_power=tf.pow(_scalar(rule.beta_2), step),
-        lr=_scalar(rate),
+        lr=_scalar(learning_rate),
         beta1=_scalar(rule.beta_1),
         beta2=_scalar(rule.beta_2),
         epsilon=_scalar(rule.epsilon),
@@ -24,7 +24,7 @@ def adam(rule: Any, gradient: Any, variable: Any, rate: Any) -> Any:
     )
 
 
-def rmsprop(rule: Any, gradient: Any, variable: Any, rate: Any) -> Any:
+def rmsprop(rule: Any, gradient: Any, variable: Any, learning_rate: Any) -> Any:
     if rule.centered or not _is_plain(rule, gradient, variable):
         return NotImplemented
     index = rule._get_variable_index(variable)
@@ -32,7 +32,7 @@ def rmsprop(rule: Any, gradient: Any, variable: Any, rate: Any) -> Any:
         var=variable.handle,
         ms=rule._velocities[index].handle,
         mom=rule._momentums[index].handle if rule.momentum else _scratch(variable),
-        lr=_scalar(rate),
+        lr=_scalar(learning_rate),
         rho=_scalar(rule.rho),
         momentum=_scalar(rule.momentum),
         epsilon=_scalar(rule.epsilon),
@@ -40,17 +40,17 @@ def rmsprop(rule: Any, gradient: Any, variable: Any, rate: Any) -> Any:
     )
 
 
-def sgd(rule: Any, gradient: Any, variable: Any, rate: Any) -> Any:
+def sgd(rule: Any, gradient: Any, variable: Any, learning_rate: Any) -> Any:
     if not _is_plain(rule, gradient, variable):
         return NotImplemented
     if not rule.momentum:
         return tf.raw_ops.ResourceApplyGradientDescent(
-            var=variable.handle, alpha=_scalar(rate), delta=gradient
+            var=variable.handle, alpha=_scalar(learning_rate), delta=gradient
         )
     return tf.raw_ops.ResourceApplyKerasMomentum(
         var=variable.handle,
         accum=rule.momentums[rule._get_variable_index(variable)].handle,
-        lr=_scalar(rate),
+        lr=_scalar(learning_rate),
         grad=gradient,
         momentum=_scalar(rule.momentum),
         use_nesterov=rule.nesterov,
