@@ -45,5 +45,5 @@ COURSES = {
         sizes={"train_size": 10_000, "validation_size": 4_000},
     ),
     # Scored by loss, because a few hundred validation rows give many networks the same accuracy.
-    "table": Course("digits", "val_loss", epochs=50, batch_size=32, seconds=60),
+    "table": Course("digits", "val_loss", epochs=50, batch_size=32, seconds=120),
 }
