@@ -167,3 +167,15 @@ def test_a_train_step_of_its_own_with_no_call_and_two_optimizers(trainer, train,
     whole = train(own, 4, objective=objective)
     assert whole.logs["val_error"][-1] < whole.logs["val_error"][0]
     assert train(own, 4, after=train(own, 2, objective=objective), objective=objective).logs == whole.logs
+
+
+@only_tensorflow
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "int64"])
+def test_aligned_data_is_not_copied(dtype):
+    memory = np.zeros(1000, np.uint8)
+    start = -memory.ctypes.data % 64
+    aligned, shifted = (memory[at : at + 320].view(dtype).reshape(-1, 2) for at in (start, start + 8))
+    shared, *copies = (Residents().of(Split(array)) for array in (aligned, shifted, aligned[:, :1]))
+    memory[:] = 1
+    np.testing.assert_array_equal(keras.ops.take(keras.tree.flatten(shared)[0], [0, 3], 0), aligned[[0, 3]])
+    assert not any(np.any(copy) for copy in copies)

@@ -18,6 +18,7 @@ from deap_hpo.training.backends.kernels import fused_kernels
 from deap_hpo.training.backends.xla_session import XlaSession
 
 GPU_EXTRA = "cuda"
+ALIGNMENT = 64  # bytes; a tensor at any other address would crash a kernel
 
 # On the CPU, XLA takes two seconds to compile a step, and then gains only on the many small operations of a
 # recurrent layer. That pays from about this many steps.
@@ -37,6 +38,10 @@ def has_gpu() -> bool:
 
 
 def resident(array: np.ndarray) -> Any:
+    """On the CPU, use the array where it lies if TensorFlow can, so that a host's workers share the data."""
+    usable = array.flags.carray and array.ctypes.data % ALIGNMENT == 0 and array.dtype.kind in "iuf"
+    if usable and array.dtype.isnative and array.size and not has_gpu():
+        return tf.experimental.dlpack.from_dlpack(array.__dlpack__())
     return tf.identity(array)  # a constant alone would stay in the host's memory
 
 
