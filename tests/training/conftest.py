@@ -82,3 +82,5 @@ def always_xla(monkeypatch):
     if backends.keras.backend.backend() == "tensorflow":
         monkeypatch.setattr(backends.backend, "XLA_PAYS_FROM", 0)
         monkeypatch.setattr(backends.backend, "_QUICK_UNDER_XLA", re.compile(""))
+    else:
+        monkeypatch.setattr(backends.backend, "LOOP_PAYS_FROM", 0)

@@ -58,18 +58,18 @@ def assert_same_as_fit(build_model, data, engine=CompiledEpochs, **arguments):
     return epochs
 
 
-@pytest.mark.parametrize("xla", [False, pytest.param(True, marks=only_tensorflow)])
+@pytest.mark.parametrize("xla", [False, True])
 def test_same_weights_and_logs_as_fit(classifier, data, request, xla):
     if xla:
         request.getfixturevalue("always_xla")
     build_model = classifier(regularised, layers.BatchNormalization)
     epochs = assert_same_as_fit(build_model, data, class_weight={0: 1.0, 1: 3.0, 2: 0.5})
-    if xla:
+    if xla and keras.backend.backend() == "tensorflow":
         assert isinstance(epochs._train_steps._loop, backend.XlaSession)
 
 
 @pytest.mark.parametrize("batch_size", [25, 100], ids=["whole batches", "one batch"])
-def test_other_batch_sizes(classifier, data, batch_size):
+def test_other_batch_sizes(classifier, data, always_xla, batch_size):
     assert_same_as_fit(classifier(optimizer="sgd"), data, batch_size=batch_size)
 
 

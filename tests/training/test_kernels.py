@@ -79,7 +79,7 @@ def test_update_rules_and_the_loss(rule, kernel):
 )
 def test_batch_normalization(options, sizes, fused):
     def build_model():
-        return network("sgd", layers.Dense(3), layers.BatchNormalization(momentum=0.5, **options))
+        return network("sgd", layers.Dense(8), layers.BatchNormalization(momentum=0.5, **options))
 
     assert ("FusedBatchNormV3" in operations_if_same(build_model, **sizes)) == fused
 
@@ -115,7 +115,7 @@ def test_a_label_out_of_range_is_still_an_error(label):
 
 
 def test_fit_works_with_and_without_xla():
-    x, y = np.ones((4, 3), np.float32), np.arange(4)
+    x, y = np.ones((4, 8), np.float32), np.arange(4)
     for compiled in (False, True):
         with fused_kernels():
             model = network("rmsprop", layers.BatchNormalization(), jit_compile=compiled)
@@ -132,7 +132,7 @@ def test_subclasses_keep_their_own_ways():
         def _moments(self, inputs, mask):
             return tuple(moment + 1 for moment in super()._moments(inputs, mask))
 
-    operations_if_same(lambda: network(Halved(), Uncentred()))
+    operations_if_same(lambda: network(Halved(), layers.Dense(8), Uncentred()))
 
 
 def test_a_loss_that_picks_its_hardest_rows():

@@ -13,6 +13,7 @@ GPU_EXTRA = "jax-cuda"
 
 # Inside an XLA loop on the CPU, these run many times slower than they do one step at a time.
 _SLOW_IN_A_LOOP = ("conv_general_dilated", "reduce_window")
+LOOP_PAYS_FROM = 3000  # steps; on the CPU, a loop takes longer to compile than one step
 _TASKS_BETWEEN_CLEARING = 20
 _tasks = itertools.count(1)
 
@@ -65,7 +66,8 @@ class Steps:
 
         self._step = jax.jit(step, donate_argnums=0)
         self._loop = jax.jit(loop, donate_argnums=0)
-        self._looped: bool | None = None
+        short = len(self._arrays[0]) * epochs // batch_size < LOOP_PAYS_FROM
+        self._looped: bool | None = False if short and not has_gpu() else None
 
     def __call__(self, batches: np.ndarray, last: np.ndarray) -> dict[str, Any]:
         """Step through equal batches of row numbers, then the last one, whose logs are returned."""

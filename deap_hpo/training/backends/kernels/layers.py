@@ -6,15 +6,15 @@ import keras
 import tensorflow as tf
 
 MANY_CLASSES = 100  # with fewer, TensorFlow's one slow kernel beats several quick ones
+VECTOR = 8  # channels that do not fill whole vectors get a kernel that is slower than Keras
 
 
 def batch_normalization(layer: Any, inputs: Any, training: Any = None, mask: Any = None) -> Any:
-    special = mask is not None or layer.synchronized or getattr(layer, "renorm", False)
-    special = special or type(layer) is not keras.layers.BatchNormalization
-    learning = training is True and layer.trainable and layer.scale and layer.center
-    if special or not (learning and layer.axis == -1 and _is_float32(inputs) and layer.dtype == "float32"):
+    if training is not True or mask is not None or not _is_ordinary(layer):
         return NotImplemented
-    images = inputs if inputs.shape.rank == 4 else tf.reshape(inputs, [-1, 1, 1, inputs.shape[-1]])
+    if not _is_float32(inputs) or inputs.shape[-1] % VECTOR:
+        return NotImplemented
+    images = inputs if inputs.shape.rank == 4 else tf.reshape(inputs, [1, -1, 1, inputs.shape[-1]])
     outputs, mean, variance, *_ = tf.raw_ops.FusedBatchNormV3(
         x=images,
         scale=layer.gamma.value,
@@ -55,6 +55,12 @@ def argmax(x: Any, axis: int | None = None, keepdims: bool = False) -> Any:
     if axis is None or keepdims or not _is_float32(x):
         return NotImplemented
     return tf.argmax(x, axis, tf.int32)
+
+
+def _is_ordinary(layer: Any) -> bool:
+    stock = type(layer) is keras.layers.BatchNormalization and layer.dtype == "float32" and layer.axis == -1
+    special = layer.synchronized or getattr(layer, "renorm", False)
+    return stock and not special and layer.trainable and layer.scale and layer.center
 
 
 def _is_float32(x: Any) -> bool:
