@@ -107,6 +107,20 @@ def test_the_loss_of_extreme_logits_and_its_second_derivative():
         np.testing.assert_allclose(own, other, rtol=1e-4, atol=1e-6)
 
 
+def test_the_gradient_through_a_function_of_its_own():
+    logits = tf.Variable(np.random.default_rng(0).normal(size=(2, CLASSES)), dtype=tf.float32)
+
+    def gradient(wrap):
+        loss = wrap(lambda: tf.nn.sparse_softmax_cross_entropy_with_logits([5, 0], logits + 0))
+        with tf.GradientTape() as tape:
+            losses = loss()
+        return tape.gradient(losses, logits)
+
+    with fused_kernels():
+        ours = gradient(lambda loss: tf.function(loss, autograph=False))
+    np.testing.assert_allclose(ours, gradient(lambda loss: loss), atol=1e-6)
+
+
 @pytest.mark.parametrize("label", [-1, CLASSES])
 def test_a_label_out_of_range_is_still_an_error(label):
     loss = tf.function(keras.losses.sparse_categorical_crossentropy)

@@ -4,6 +4,7 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from tensorflow.python.eager import record
 
 MANY_CLASSES = 100  # with fewer, TensorFlow's one slow kernel beats several quick ones
 VECTOR = 8  # channels that do not fill whole vectors get a kernel that is slower than Keras
@@ -34,20 +35,19 @@ def sparse_cross_entropy(labels: Any, logits: Any, name: str | None = None) -> A
     if not _is_float32(logits) or logits.shape.rank != 2 or (logits.shape[1] or 0) < MANY_CLASSES:
         return NotImplemented
     places = tf.stack([tf.range(tf.shape(logits)[0]), tf.cast(labels, tf.int32)], 1)
-
-    @tf.custom_gradient
-    def losses(logits: tf.Tensor) -> Any:
-        chances = tf.nn.softmax(logits)
+    chances = tf.nn.softmax(logits)
+    with record.stop_recording():
         # The likeliest class gives the normaliser, since its chance cannot underflow.
         normaliser = tf.reduce_max(logits, 1) - tf.math.log(tf.reduce_max(chances, 1))
+        losses = normaliser - tf.gather_nd(logits, places)
 
-        def gradient(upstream: tf.Tensor) -> tf.Tensor:
-            upstream = tf.convert_to_tensor(upstream)  # it is sparse if a loss picks some of the rows
-            return tf.tensor_scatter_nd_sub(chances * upstream[:, None], places, upstream)
+    def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
+        upstream = tf.convert_to_tensor(upstream)  # it is sparse if a loss picks some of the rows
+        return [tf.tensor_scatter_nd_sub(chances * upstream[:, None], places, upstream)]
 
-        return normaliser - tf.gather_nd(logits, places), gradient
-
-    return losses(logits)
+    # `tf.custom_gradient` would put each model's graph in a global registry, for good.
+    record.record_operation("SparseCrossEntropy", [losses], [logits], gradient)
+    return losses
 
 
 def argmax(x: Any, axis: int | None = None, keepdims: bool = False) -> Any:
