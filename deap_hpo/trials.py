@@ -48,6 +48,13 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False)
+class Cohort:
+    """Jobs that one worker trains side by side. Answered by their `Part`s, and then by an empty `Result`."""
+
+    jobs: tuple[Job, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class FinalTest:
     """Score the winner on the test set. Answered by a `Result` whose metrics start with `test_`."""
 
@@ -63,6 +70,7 @@ class Resolution:
     declared: Mapping[str, Any] = field(default_factory=dict)  # every parameter met, active or not
     parameters: int | None = None  # the model's size
     error: str | None = None  # why it cannot be built
+    footprint: int | None = None  # the numbers that it takes up in a cohort; None if it trains alone
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,14 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Part:
+    """A result of one job of a cohort."""
+
+    trial: int
+    result: Result
+
+
+@dataclass(frozen=True)
 class Failure:
     """The answer to any task that raised, crashed its process or ran out of time."""
 
@@ -88,8 +104,13 @@ class Failure:
     bad_input: bool = False  # an `InputError`: every task would fail alike, so the run stops
 
 
-Task = Probe | Job | FinalTest
-Answer = Resolution | Result | Failure
+Task = Probe | Job | Cohort | FinalTest
+Answer = Resolution | Result | Part | Failure
+
+
+def is_last(answer: Answer) -> bool:
+    """Whether its task has ended."""
+    return not (isinstance(answer, Part) or (isinstance(answer, Result) and answer.interim))
 
 
 @dataclass(frozen=True)

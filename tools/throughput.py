@@ -85,6 +85,7 @@ def with_tune(networks: list[Config], epochs: int, workers: int) -> list[float]:
             workers=workers,
             out=folder,
             progress=False,
+            report=False,
         )
     if [trial.config for trial in run.trials] != networks:
         raise RuntimeError("dh.tune trained other networks than it was given.")

@@ -30,6 +30,7 @@ from deap_hpo.search.scoring import Scoring
 from deap_hpo.space.space import Space
 from deap_hpo.storage.folder import RunFolder, locked
 from deap_hpo.storage.store import Store
+from deap_hpo.strategies import Strategy
 from deap_hpo.trials import Trial
 
 
@@ -143,6 +144,7 @@ class Session:
                 workers=options.workers,
                 hostfile=options.hostfile,
                 trial_timeout=options.trial_timeout,
+                cohorts=isinstance(self.strategy, Strategy),  # the others learn from each trial as it ends
             )
         )
 

@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 
 from deap_hpo.errors import InputError
+from deap_hpo.execution.cohorts import Cohorts
 from deap_hpo.execution.executor import MAX_WORKERS, Executor, Problem
+from deap_hpo.execution.reruns import Reruns
 
 
 def open_executor(
@@ -13,9 +15,20 @@ def open_executor(
     workers: int | None = None,
     hostfile: str | Path | None = None,
     trial_timeout: float | None = None,
+    cohorts: bool = False,
 ) -> Executor:
-    """Start the workers that these settings ask for. The caller must `close` the result."""
+    """Start the workers that these settings ask for. The caller must `close` the result.
+
+    With `cohorts`, jobs may be held back for others to join them.
+    """
     _check(workers, hostfile, trial_timeout)
+    executor = _workers(problem, workers, hostfile, trial_timeout)
+    return Reruns(Cohorts(executor) if cohorts and trial_timeout is None else executor)
+
+
+def _workers(
+    problem: Problem, workers: int | None, hostfile: str | Path | None, trial_timeout: float | None
+) -> Executor:
     if workers == 0:
         from deap_hpo.execution.inline import Inline
 
@@ -25,14 +38,13 @@ def open_executor(
     from deap_hpo.execution.hosts import find_hosts, slurm_hosts
     from deap_hpo.execution.parcel import pack
     from deap_hpo.execution.pool import Pool
-    from deap_hpo.execution.reruns import Reruns
 
     if hosts := find_hosts(hostfile, workers):
         from deap_hpo.execution.scoop.cluster import Cluster
 
-        return Reruns(Cluster(pack(problem), hosts, trial_timeout))
+        return Cluster(pack(problem), hosts, trial_timeout)
     allocated_cores = next((node.core_limit for node in slurm_hosts()), None)
-    return Reruns(Pool(pack(problem), share_out(workers, allocated_cores), trial_timeout))
+    return Pool(pack(problem), share_out(workers, allocated_cores), trial_timeout)
 
 
 def _check(workers: int | None, hostfile: str | Path | None, trial_timeout: float | None) -> None:

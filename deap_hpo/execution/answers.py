@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from deap_hpo.errors import InputError, RunError
 from deap_hpo.execution.executor import Evaluator
-from deap_hpo.trials import Answer, Failure, Result, Task
+from deap_hpo.trials import Answer, Failure, Task, is_last
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,6 @@ class HostLost(Lost):
     """The task's host went away, which is seldom the task's fault."""
 
     attempts: ClassVar[int] = 5
-
-
-def is_last(answer: Answer) -> bool:
-    return not (isinstance(answer, Result) and answer.interim)
 
 
 def answers_to(task: Task, evaluator: Evaluator) -> Iterator[Answer]:

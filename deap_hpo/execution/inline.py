@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from deap_hpo.execution.answers import answers_to, failure_from, is_last, start_error
+from deap_hpo.execution.answers import answers_to, failure_from, start_error
 from deap_hpo.execution.executor import Evaluator, Problem, Reply
-from deap_hpo.trials import Task
+from deap_hpo.trials import Task, is_last
 
 
 class Inline:

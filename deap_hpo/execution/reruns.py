@@ -5,9 +5,9 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass, field, replace
 
-from deap_hpo.execution.answers import Lost, is_last
+from deap_hpo.execution.answers import Lost
 from deap_hpo.execution.executor import Executor, Reply
-from deap_hpo.trials import Answer, Failure, Job, Resolution, Result, Task
+from deap_hpo.trials import Answer, Failure, Job, Result, Task, is_last
 
 log = logging.getLogger("deap_hpo")
 
@@ -25,7 +25,7 @@ class Progress:
 
     def note(self, answer: Answer) -> Answer:
         """Remember what an answer saves, and return it with the earlier attempts' time added."""
-        if self.seconds_before and not isinstance(answer, Resolution):
+        if self.seconds_before and isinstance(answer, Result | Failure):
             answer = replace(answer, seconds=answer.seconds + self.seconds_before)
         job = self.remainder
         if (

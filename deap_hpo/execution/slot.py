@@ -12,12 +12,12 @@ from typing import IO
 
 import cloudpickle
 
-from deap_hpo.execution.answers import Lost, is_last, start_error
+from deap_hpo.execution.answers import Lost, start_error
 from deap_hpo.execution.child import READY
 from deap_hpo.execution.executor import Reply
 from deap_hpo.execution.hardware import Share
 from deap_hpo.execution.tethered import Tethered
-from deap_hpo.trials import Failure, FinalTest, Task
+from deap_hpo.trials import Failure, FinalTest, Task, is_last
 
 # A fresh interpreter that never imports the user's script, so the script needs no main guard.
 CHILD = (

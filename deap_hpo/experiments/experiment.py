@@ -47,7 +47,8 @@ class Experiment(TuneOptions):
 
     def subject(self) -> Subject:
         data = load_dataset(self.data, **{"target": self.target} | self.data_options)
-        builder = NamedBuilder.find(self.model or default_family(data), family_arguments(data))
+        arguments = family_arguments(data, self.epochs, self.batch_size)
+        builder = NamedBuilder.find(self.model or default_family(data), arguments)
         # A family's regression loss is scaled, whereas its RMSE is in the target's units.
         regression = data.classes is None and builder.source is None
         scoring = Scoring(self.objective or ("val_rmse" if regression else None), self.fitness)

@@ -3,6 +3,7 @@
 This module imports no Keras, so the driver can use it.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ FAMILIES = {
     "sleep": "a CNN-CNN that labels each epoch in a window of EEG (paper 2)",
     "tabular": "small regularised dense networks; the default for tables",
     "cnn": "small convolutional networks; the default for images and sequences",
+    "modern_mlp": "dense layers with batch norm; regularisation, schedule and augmentation are searched too",
+    "modern_cnn": "convolutions with batch norm; regularisation, schedule and augmentation are searched too",
     "tree": "architectures as trees of blocks, in sequence, in branches or with skips; for gp",
 }
 
@@ -26,9 +29,10 @@ def default_family(dataset: Dataset) -> str:
     return "cnn" if dataset.train.x.ndim in (3, 4) else "tabular"
 
 
-def family_arguments(dataset: Dataset) -> dict[str, Any]:
+def family_arguments(dataset: Dataset, epochs: int = 50, batch_size: int = 32) -> dict[str, Any]:
     """Return the keyword arguments that fit a family to a data set."""
     arguments = {"input_shape": dataset.train.x.shape[1:], "classes": dataset.classes}
+    arguments["training_steps"] = epochs * math.ceil(len(dataset.train.y) / batch_size)
     if dataset.classes is None:
         y = np.asarray(dataset.train.y, np.float64)
         arguments["target_scale"] = (float(y.mean()), float(y.std()) or 1.0)

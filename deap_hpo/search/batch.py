@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from deap_hpo.errors import InputError
-from deap_hpo.execution.answers import is_last
 from deap_hpo.execution.executor import Executor, Reply
-from deap_hpo.trials import Failure, Task
+from deap_hpo.trials import Failure, Task, is_last
 
 
 def last_replies(executor: Executor, tasks: Iterable[Task]) -> Iterator[Reply]:

@@ -13,7 +13,7 @@ from deap_hpo.search.discovery import build_all, discover
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.seeds import derive_seed
 from deap_hpo.space.space import Space
-from deap_hpo.trials import Config, Job, Probe, Resolution, Trial
+from deap_hpo.trials import Config, Failure, Job, Probe, Resolution, Result, Trial
 
 BUILDS, MOST_BUILDS = 30, 600  # more than the first only until one gives a model
 TIMED_SIZES = (1 / 2, 1 / 6, 5 / 6)  # quantiles: the middle of each third of the models
@@ -77,7 +77,7 @@ class _Timer:
     def train(self, config: Config, epochs: int, seconds: float | None = None) -> Trial:
         job = Job(0, config, range(epochs), self.seed, self.scoring.lead, seconds_left=seconds)
         [(_, answer)] = last_replies(self.executor, [job])
-        assert not isinstance(answer, Resolution)
+        assert isinstance(answer, Result | Failure)
         self.spent += answer.seconds
         return self.scoring.judge(Trial(0, config, "failed", seconds=answer.seconds), answer)
 

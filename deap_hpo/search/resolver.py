@@ -21,7 +21,8 @@ class Resolver:
         self._unbuildable: Cache[Resolution] = Cache()  # by whole genome, as an error may be a passing one
         self._unbuildable_in_a_row = 0
         for trial in store.history.trials.values() if probing else ():
-            self._buildable.add(trial.config, Resolution(trial.config))
+            if not trial.cut_short:  # it will go on, and a probe tells whether it can do so in a cohort
+                self._buildable.add(trial.config, Resolution(trial.config))
 
     def resolve(self, candidate: Candidate) -> Resolution | None:
         """Return what is known of a candidate without a worker; None until a probe has told."""

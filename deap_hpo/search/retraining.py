@@ -11,7 +11,7 @@ from deap_hpo.search.batch import last_replies
 from deap_hpo.search.scoring import Scoring
 from deap_hpo.seeds import derive_seed
 from deap_hpo.storage.store import Store
-from deap_hpo.trials import Job, Resolution, Trial, config_key, last_line
+from deap_hpo.trials import Failure, Job, Result, Trial, config_key, last_line
 
 
 def retraining_jobs(history: History, seeds: int, epochs: int) -> list[Job]:
@@ -33,7 +33,7 @@ def retraining_jobs(history: History, seeds: int, epochs: int) -> list[Job]:
 def retrain(jobs: list[Job], executor: Executor, scoring: Scoring, store: Store) -> Iterator[Trial]:
     """Store each result as it comes, and yield it."""
     for job, answer in last_replies(executor, jobs):
-        assert isinstance(job, Job) and not isinstance(answer, Resolution)
+        assert isinstance(job, Job) and isinstance(answer, Result | Failure)
         again = scoring.judge(Trial(job.trial, job.config, "failed", seconds=answer.seconds), answer)
         result = {
             "score": again.score,

@@ -10,7 +10,6 @@ from collections import deque
 from dataclasses import dataclass
 
 from deap_hpo.errors import InputError
-from deap_hpo.execution.answers import is_last
 from deap_hpo.search.budget import Clock
 from deap_hpo.search.cache import Cache
 from deap_hpo.search.generations import GenerationPlanner
@@ -21,7 +20,18 @@ from deap_hpo.search.steady import OUT_OF_TRIALS, SteadyPlanner, Timing
 from deap_hpo.seeds import derive_seed
 from deap_hpo.storage.store import Store
 from deap_hpo.strategies import AsyncStrategy, BaseStrategy, Strategy
-from deap_hpo.trials import Answer, Config, Failure, Job, Probe, Resolution, Result, Trial, config_key
+from deap_hpo.trials import (
+    Answer,
+    Config,
+    Failure,
+    Job,
+    Probe,
+    Resolution,
+    Result,
+    Trial,
+    config_key,
+    is_last,
+)
 
 OUT_OF_TIME = "time is up"
 
@@ -84,7 +94,7 @@ class Scheduler:
         if isinstance(task, Probe):
             self._resolver.tell(task, as_resolution(task, answer))
             return None
-        assert not isinstance(answer, Resolution)
+        assert isinstance(answer, Result | Failure)
         if isinstance(answer, Failure) and answer.bad_input:
             raise InputError(answer.error)
         running = self._running[task.trial]

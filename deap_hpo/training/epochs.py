@@ -1,5 +1,6 @@
 """One epoch of training and validation, in compiled calls over data that stays on the device."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +14,7 @@ from deap_hpo.errors import InputError
 from deap_hpo.seeds import derive_seed
 from deap_hpo.training.backends import backend
 from deap_hpo.training.fit_call import FitCall
+from deap_hpo.training.saving import Weights
 
 
 class Residents:
@@ -30,20 +32,46 @@ class Residents:
             keras.utils.pack_x_y_sample_weight(*split),
         )
 
+    def for_call(self, call: FitCall) -> tuple[Any, Any]:
+        """Its training and its validation set."""
+        assert call.validation is not None
+        train = _weighted_by_class(call.train, call.options.get("class_weight"))
+        return self.of(train), self.of(call.validation)
 
-class CompiledEpochs:
+    def holds(self, split: Split) -> bool:
+        return all(id(array) in self._known for part in split for array in arrays_in(part))
+
+
+class Epochs(ABC):
+    """A way to take a model through its epochs. Most train the model's own variables."""
+
+    def __init__(self, model: keras.Model, call: FitCall, seed: int) -> None:
+        self._model, self._call, self._seed = model, call, seed
+
+    @abstractmethod
+    def run(self, epoch: int) -> dict[str, float]:
+        """Return the logs that `fit` would give for this epoch."""
+
+    def announce(self, epoch: int) -> None:  # noqa: B027
+        """Hear which epoch comes next."""
+
+    def settle(self) -> None:  # noqa: B027
+        """Bring the model's variables up to date, and heed changes to them until the next epoch."""
+
+    def weights(self) -> Weights:
+        return self._model.get_weights()
+
+
+class CompiledEpochs(Epochs):
     def __init__(self, model: keras.Model, call: FitCall, residents: Residents, seed: int) -> None:
         assert call.validation is not None
-        self._model, self._call, self._seed = model, call, seed
-        train = _weighted_by_class(call.train, call.options.get("class_weight"))
-        self._train_steps = backend.Steps(model, residents.of(train), True, call.batch_size, call.epochs)
-        self._test_steps = backend.Steps(
-            model, residents.of(call.validation), False, call.validation_batch_size, call.epochs
-        )
+        super().__init__(model, call, seed)
+        train, validation = residents.for_call(call)
+        self._train_steps = backend.Steps(model, train, True, call.batch_size, call.epochs)
+        self._test_steps = backend.Steps(model, validation, False, call.validation_batch_size, call.epochs)
         self._validation_rows = np.arange(count_rows(call.validation))
 
     def run(self, epoch: int) -> dict[str, float]:
-        """Return the logs that `fit` would give for this epoch."""
         call = self._call
         logs = self._pass(self._train_steps, row_order(call, self._seed, epoch), call.batch_size)
         validation = self._pass(self._test_steps, self._validation_rows, call.validation_batch_size)

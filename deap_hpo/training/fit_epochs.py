@@ -7,7 +7,7 @@ import keras
 
 from deap_hpo.datasets.dataset import Split
 from deap_hpo.training.backends import backend
-from deap_hpo.training.epochs import as_numbers, row_order
+from deap_hpo.training.epochs import Epochs, as_numbers, row_order
 from deap_hpo.training.fit_call import FitCall
 from deap_hpo.training.recipe import KERAS_FIT
 from deap_hpo.training.streams import is_batched, is_tf_dataset
@@ -28,9 +28,9 @@ def needs_fit(model: keras.Model, call: FitCall) -> bool:
     )
 
 
-class FitEpochs:
+class FitEpochs(Epochs):
     def __init__(self, model: keras.Model, call: FitCall, seed: int) -> None:
-        self._model, self._call, self._seed = model, call, seed
+        super().__init__(model, call, seed)
         self._relays = [_relay(callback) for callback in call.callbacks if _acts_within_an_epoch(callback)]
         self._endless: Any = None
 

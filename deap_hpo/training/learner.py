@@ -12,11 +12,12 @@ from keras.src.random.seed_generator import global_seed_generator
 from deap_hpo.datasets.splitting import count_rows
 from deap_hpo.errors import InputError
 from deap_hpo.seeds import seeded
-from deap_hpo.training.epochs import CompiledEpochs, Residents, as_numbers
+from deap_hpo.training.epochs import CompiledEpochs, Epochs, Residents, as_numbers
 from deap_hpo.training.fit_call import FitCall
 from deap_hpo.training.fit_epochs import FitEpochs, needs_fit
-from deap_hpo.training.saving import pack, unpack
+from deap_hpo.training.saving import Weights, pack, unpack
 from deap_hpo.training.shapes import build_for_training
+from deap_hpo.training.stack.blueprint import blueprint_of
 from deap_hpo.training.streams import is_batched
 
 
@@ -28,11 +29,7 @@ class Learner:
         self._latest: dict[str, float] = {}
         self._shared_seed = global_seed_generator().state  # for layers that have no generator of their own
         build_for_training(model, call.train)
-        self._epochs = (
-            FitEpochs(model, call, seed)
-            if needs_fit(model, call)
-            else CompiledEpochs(model, call, residents, seed)
-        )
+        self._epochs = _quickest_epochs(model, call, residents, seed)
         if model.optimizer is not None and not model.optimizer.built and model.trainable_variables:
             model.optimizer.build(model.trainable_variables)
         self._callbacks = keras.callbacks.CallbackList(
@@ -41,19 +38,30 @@ class Learner:
         model.stop_training = False
         self._callbacks.on_train_begin()
 
+    def begin(self, epoch: int) -> None:
+        """This comes apart from `run`, so that networks which train as one can all begin first."""
+        if not self.ended:
+            with seeded(self._seed, "begin", epoch):
+                self._callbacks.on_epoch_begin(epoch)
+            self._epochs.announce(epoch)
+
     def run(self, epoch: int) -> dict[str, float]:
         """Return an epoch's logs. One that has ended repeats its last, while other folds go on."""
         if not self.ended:
             with seeded(self._seed, "epoch", epoch):
-                self._callbacks.on_epoch_begin(epoch)
                 logs = self._epochs.run(epoch)
                 for callback in self._call.callbacks:  # one by one, as the list would hide what they log
+                    self._epochs.settle()
                     callback.on_epoch_end(epoch, logs)
             self._latest = as_numbers({name: value for name, value in logs.items() if is_numeric(value)})
             self.ended = self.model.stop_training or epoch + 1 >= self._call.epochs
         return self._latest
 
+    def weights(self) -> Weights:
+        return self._epochs.weights()
+
     def finish(self) -> None:
+        self._epochs.settle()
         self._callbacks.on_train_end(self._latest)
 
     def lower_learning_rate(self, factor: float) -> None:
@@ -67,6 +75,7 @@ class Learner:
                 ) from None
 
     def state(self) -> bytes:
+        self._epochs.settle()
         notes = json.dumps(
             [self.ended, self._latest, list(map(_counters, self._call.callbacks))], default=float
         )
@@ -90,6 +99,18 @@ class Learner:
         """More than the weights: dropout's seeds and the optimizer's moments decide the next step too."""
         moments = [variable for optimizer in self._optimizers for variable in optimizer.variables]
         return [*self.model.variables, *moments, self._shared_seed]
+
+
+def _quickest_epochs(model: keras.Model, call: FitCall, residents: Residents, seed: int) -> Epochs:
+    if blueprint := blueprint_of(model, call, residents):
+        from deap_hpo.training.stack.members import Member  # it imports JAX
+
+        return Member(blueprint, call, residents, seed)
+    return (
+        FitEpochs(model, call, seed)
+        if needs_fit(model, call)
+        else CompiledEpochs(model, call, residents, seed)
+    )
 
 
 def _counters(callback: keras.callbacks.Callback) -> dict[str, Any]:

@@ -53,4 +53,8 @@ def _symbolic(like: Any) -> keras.KerasTensor | None:
         return None
     text = like.dtype == object or getattr(like.dtype, "kind", None) in ("U", "S")
     dtype = "string" if text else keras.backend.standardize_dtype(like.dtype)
-    return keras.KerasTensor((None, *like.shape[1:]), keras.config.floatx() if dtype == "float64" else dtype)
+    held_as = {
+        "float64": keras.config.floatx(),
+        "int64": keras.backend.result_type("int64"),
+    }  # JAX narrows it
+    return keras.KerasTensor((None, *like.shape[1:]), held_as.get(dtype, dtype))

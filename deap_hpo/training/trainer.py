@@ -3,6 +3,7 @@
 import math
 import time
 import traceback
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -23,9 +24,23 @@ from deap_hpo.training.own_fit import Outcome, result_of, run_own_fit
 from deap_hpo.training.problem import KerasProblem
 from deap_hpo.training.recipe import Recipe
 from deap_hpo.training.shapes import build_layers, count_parameters
+from deap_hpo.training.stack.blueprint import blueprint_of
 from deap_hpo.training.streams import Stream, is_batched
 from deap_hpo.training.training import Training
-from deap_hpo.trials import Answer, Config, FinalTest, Job, Probe, Resolution, Result, Task, config_key
+from deap_hpo.trials import (
+    Answer,
+    Cohort,
+    Config,
+    FinalTest,
+    Job,
+    Part,
+    Probe,
+    Resolution,
+    Result,
+    Task,
+    config_key,
+    is_last,
+)
 
 Bookmark = tuple[str, int, int]  # which training, and at which epoch
 
@@ -48,7 +63,7 @@ class Trainer:
             self._paused.clear()
         with backend.around_a_task():
             for answer in self._answers(task):
-                if isinstance(answer, Result) and answer.interim:
+                if not is_last(answer):
                     yield answer
         yield answer  # only now, since a caller that has its last answer may never come back
 
@@ -57,7 +72,9 @@ class Trainer:
             case Probe():
                 return [self._probe(task)]
             case Job():
-                return self._run(task)
+                return filter(None, self._run(task, time.monotonic()))
+            case Cohort():
+                return self._run_together(task)
             case FinalTest():
                 return [self._test(task)]
 
@@ -67,7 +84,8 @@ class Trainer:
         try:
             with seeded(probe.seed):
                 recipe = Recipe(problem, hp, probe.seed)
-                if call := recipe.rehearse(*self._folds[0], declaring=True).call:
+                rehearsal = recipe.rehearse(*self._folds[0], declaring=True)
+                if call := rehearsal.call:
                     build_layers(recipe.model, call.train)
                     check_labels(recipe.model, call)
         except InputError:
@@ -78,18 +96,32 @@ class Trainer:
         if limit is not None and size > limit:
             error = f"The model has {size:,} parameters, and max_parameters is {limit:,}."
             return Resolution(hp.values, hp.declared, size, error)
-        return Resolution(hp.values, hp.declared, size)
+        blueprint = call and rehearsal.only_calls_fit and blueprint_of(recipe.model, call, self._residents)
+        footprint = blueprint.footprint * len(self._folds) * problem.rules.repeats if blueprint else None
+        return Resolution(hp.values, hp.declared, size, footprint=footprint)
 
-    def _run(self, job: Job) -> Iterator[Result]:
-        started = time.monotonic()
+    def _run_together(self, cohort: Cohort) -> Iterator[Part | Result]:
+        """The jobs take turns, each up to the beginning of its next epoch."""
+        started, companions = time.monotonic(), len(cohort.jobs) - 1
+        turns = deque((job.trial, self._run(job, started, companions)) for job in cohort.jobs)
+        while turns:
+            trial, results = turns.popleft()
+            for result in results:
+                if result is None:
+                    turns.append((trial, results))
+                    break
+                yield Part(trial, result)
+        yield Result()
+
+    def _run(self, job: Job, started: float, companions: int = 0) -> Iterator[Result | None]:
         learners = self._paused.pop(_bookmark(job, job.epochs.start), [])
         learners, outcomes = (learners, []) if learners else self._begin(job, started)
         if outcomes:
             yield replace(result_of(outcomes), seconds=time.monotonic() - started)
             return
-        for result in Training(job, self._problem.rules, learners, started).results():
+        for result in Training(job, self._problem.rules, learners, started).results(companions):
             yield result
-        if not result.finished:
+        if result and not result.finished and not companions:
             self._paused[_bookmark(job, len(next(iter(result.logs.values()))))] = learners
 
     def _begin(self, job: Job, started: float) -> tuple[list[Learner], list[Outcome]]:

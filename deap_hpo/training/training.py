@@ -35,17 +35,23 @@ class Training:
         if rules.plateau_patience:
             learners[0].lower_learning_rate(1.0)  # a rate that cannot be set is refused before any epoch
 
-    def results(self) -> Iterator[Result]:
-        """Yield a safety copy now and then, and last where the job ended."""
+    def results(self, companions: int) -> Iterator[Result | None]:
+        """Yield a safety copy now and then, and last where the job ended.
+
+        None comes before each epoch, and gives the other jobs of a cohort their turn.
+        """
         saved = time.monotonic()
         for epoch in self._job.epochs:
             before = time.monotonic()
+            for learner in self._learners:
+                learner.begin(epoch)
+            yield None
             each = [learner.run(epoch) for learner in self._learners]
             self._record(epoch, {name: _mean(name, each) for name in each[0]})
             now = time.monotonic()
             if self._finished or epoch == self._job.epochs[-1] or self._too_late(now + (now - before)):
                 break
-            if now - saved >= INTERIM_SECONDS:
+            if now - saved >= INTERIM_SECONDS + companions:  # many copies take long to save
                 yield self._result(interim=True)
                 saved = time.monotonic()
         if self._finished:
@@ -64,7 +70,7 @@ class Training:
             self._logs.setdefault(name, [math.nan] * epoch).append(logs.get(name, math.nan))
         curve = self._logs[objective.name]
         if objective.best_epoch(curve) == len(curve) - 1:
-            self._best = self._model.get_weights()
+            self._best = self._learners[0].weights()
         if on_plateau(self._rules, self._logs):
             for learner in self._learners:
                 learner.lower_learning_rate(self._rules.plateau_factor)

@@ -4,8 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from deap_hpo.execution.answers import is_last
-from deap_hpo.trials import Job, Result
+from deap_hpo.trials import Job, Result, is_last
 
 
 class Obliging:

@@ -14,7 +14,7 @@ from typing import IO
 import cloudpickle
 
 from deap_hpo.errors import InputError, RunError
-from deap_hpo.execution.answers import HostLost, is_last
+from deap_hpo.execution.answers import HostLost
 from deap_hpo.execution.executor import Reply
 from deap_hpo.execution.hosts import Host
 from deap_hpo.execution.parcel import parts_of
@@ -22,7 +22,7 @@ from deap_hpo.execution.scoop import control
 from deap_hpo.execution.scoop.broker import Broker
 from deap_hpo.execution.scoop.session import Session
 from deap_hpo.execution.user_code import sources_named_in
-from deap_hpo.trials import Task
+from deap_hpo.trials import Task, is_last
 
 TICK = 0.1  # seconds between looks at the hosts; a reply or a free slot ends the wait at once
 PATIENCE = 10  # with every host out, wait this many times the allowed silence for one to come back

@@ -16,14 +16,13 @@ import cloudpickle
 import zmq
 
 from deap_hpo.errors import InputError, RunError
-from deap_hpo.execution.answers import is_last
 from deap_hpo.execution.hardware import share_out
 from deap_hpo.execution.pool import Pool
 from deap_hpo.execution.scoop import control
 from deap_hpo.execution.scoop.broker import Keys
 from deap_hpo.execution.scoop.peer import Peer
 from deap_hpo.execution.user_code import make_importable
-from deap_hpo.trials import Task
+from deap_hpo.trials import Task, is_last
 
 TICK = 0.2  # seconds between looks at the trials' time-outs
 

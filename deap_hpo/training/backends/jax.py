@@ -1,6 +1,5 @@
 """Runs a model's own steps over many batches in one call, on JAX."""
 
-import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,17 +8,31 @@ import jax
 import keras
 import numpy as np
 
+from deap_hpo.training.backends.jax_weights import shared_initialisers
+
 GPU_EXTRA = "jax-cuda"
 
 # Inside an XLA loop on the CPU, these run many times slower than they do one step at a time.
 _SLOW_IN_A_LOOP = ("conv_general_dilated", "reduce_window")
 LOOP_PAYS_FROM = 3000  # steps; on the CPU, a loop takes longer to compile than one step
-_TASKS_BETWEEN_CLEARING = 20
-_tasks = itertools.count(1)
+_MOST_PROGRAMS = 200
+_compiled: list[str] = []  # since the caches were last cleared
+
+
+def _note_compilation(event: str, duration_secs: float, **kwargs: Any) -> None:
+    if event.endswith("backend_compile_duration"):
+        _compiled.append(event)
+
+
+jax.monitoring.register_event_duration_secs_listener(_note_compilation)
 
 
 def has_gpu() -> bool:
     return jax.default_backend() != "cpu"
+
+
+def gains_from_stacking() -> bool:
+    return has_gpu()
 
 
 def resident(array: np.ndarray) -> Any:
@@ -36,10 +49,12 @@ def can_compile(model: keras.Model) -> bool:
 
 @contextmanager
 def around_a_task() -> Iterator[None]:
-    """A model's programs go with it, but those that initialise weights of each shape pile up."""
-    yield
-    if next(_tasks) % _TASKS_BETWEEN_CLEARING == 0:
+    """A model's programs go with it, but those that models share pile up."""
+    with shared_initialisers():
+        yield
+    if len(_compiled) > _MOST_PROGRAMS:
         jax.clear_caches()
+        _compiled.clear()
 
 
 class Steps:

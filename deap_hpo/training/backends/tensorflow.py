@@ -37,6 +37,11 @@ def has_gpu() -> bool:
     return bool(tf.config.get_visible_devices("GPU"))
 
 
+def gains_from_stacking() -> bool:
+    """The batched program is written in JAX."""
+    return False
+
+
 def resident(array: np.ndarray) -> Any:
     """On the CPU, use the array where it lies if TensorFlow can, so that a host's workers share the data."""
     usable = array.flags.carray and array.ctypes.data % ALIGNMENT == 0 and array.dtype.kind in "iuf"
