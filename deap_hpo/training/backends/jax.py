@@ -1,8 +1,11 @@
 """Runs a model's own steps over many batches in one call, on JAX."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import wraps
 from typing import Any
+from unittest.mock import patch
 
 import jax
 import keras
@@ -15,6 +18,9 @@ GPU_EXTRA = "jax-cuda"
 # Inside an XLA loop on the CPU, these run many times slower than they do one step at a time.
 _SLOW_IN_A_LOOP = ("conv_general_dilated", "reduce_window")
 LOOP_PAYS_FROM = 3000  # steps; on the CPU, a loop takes longer to compile than one step
+# Keras compiles no model that has one of these, for TensorFlow's sake. JAX has no trouble with them.
+_DISTORTIONS = (keras.layers.RandomRotation, keras.layers.RandomTranslation, keras.layers.RandomZoom)
+_KERAS_COMPILE = keras.Model.compile
 _MOST_PROGRAMS = 200
 _compiled: list[str] = []  # since the caches were last cleared
 
@@ -50,11 +56,21 @@ def can_compile(model: keras.Model) -> bool:
 @contextmanager
 def around_a_task() -> Iterator[None]:
     """A model's programs go with it, but those that models share pile up."""
-    with shared_initialisers():
+    with shared_initialisers(), patch.object(keras.Model, "compile", _compile):
         yield
     if len(_compiled) > _MOST_PROGRAMS:
         jax.clear_caches()
         _compiled.clear()
+
+
+@wraps(_KERAS_COMPILE)
+def _compile(model: keras.Model, *args: Any, **kwargs: Any) -> None:
+    _KERAS_COMPILE(model, *args, **kwargs)
+    chosen = "jit_compile" in inspect.signature(_KERAS_COMPILE).bind(model, *args, **kwargs).arguments
+    if not (chosen or model.run_eagerly):
+        model._jit_compile = all(
+            each.supports_jit or type(each) in _DISTORTIONS for each in model._flatten_layers()
+        )
 
 
 class Steps:
