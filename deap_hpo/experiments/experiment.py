@@ -1,5 +1,6 @@
 """An experiment's settings, and the search that they describe."""
 
+import math
 import re
 import sys
 from dataclasses import replace
@@ -13,6 +14,7 @@ from deap_hpo.api.options import SearchOptions, default_strategy
 from deap_hpo.api.session import Session, Subject
 from deap_hpo.api.tune import TuneOptions, keras_subject
 from deap_hpo.datasets import load_dataset
+from deap_hpo.datasets.splitting import count_rows
 from deap_hpo.errors import unknown
 from deap_hpo.experiments.builders import NamedBuilder
 from deap_hpo.experiments.tables import merged
@@ -47,7 +49,8 @@ class Experiment(TuneOptions):
 
     def subject(self) -> Subject:
         data = load_dataset(self.data, **{"target": self.target} | self.data_options)
-        arguments = family_arguments(data, self.epochs, self.batch_size)
+        steps = self.epochs * math.ceil(count_rows(data.train) / self.batch_size)
+        arguments = family_arguments(data) | {"training_steps": steps}
         builder = NamedBuilder.find(self.model or default_family(data), arguments)
         # A family's regression loss is scaled, whereas its RMSE is in the target's units.
         regression = data.classes is None and builder.source is None

@@ -63,7 +63,7 @@ def laid_over(base: Table, changes: Table) -> Table:
     if changes.get("data", base.get("data")) != base.get("data"):
         base = _without(base, "data_options", "target")
     if changes.get("model", base.get("model")) != base.get("model"):
-        base = _without(base, "space")
+        base = _without(base, "space", *_starting_points(base))
     name = changes["strategy"].get("name")
     if name and base["strategy"].get("name") not in (None, name):
         base = _switched(base, str(name))
@@ -92,6 +92,11 @@ def assignments(texts: Iterable[str]) -> Table:
             value = {part: value}
         table = merged(table, value)
     return table
+
+
+def _starting_points(table: Table) -> list[str]:
+    """A preset's are for its own family. A user's may suit another model too, and are checked against it."""
+    return [] if "imports" in table else ["start_from"]
 
 
 def _switched(table: Table, name: str) -> Table:

@@ -3,7 +3,6 @@
 This module imports no Keras, so the driver can use it.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -29,10 +28,9 @@ def default_family(dataset: Dataset) -> str:
     return "cnn" if dataset.train.x.ndim in (3, 4) else "tabular"
 
 
-def family_arguments(dataset: Dataset, epochs: int = 50, batch_size: int = 32) -> dict[str, Any]:
+def family_arguments(dataset: Dataset) -> dict[str, Any]:
     """Return the keyword arguments that fit a family to a data set."""
     arguments = {"input_shape": dataset.train.x.shape[1:], "classes": dataset.classes}
-    arguments["training_steps"] = epochs * math.ceil(len(dataset.train.y) / batch_size)
     if dataset.classes is None:
         y = np.asarray(dataset.train.y, np.float64)
         arguments["target_scale"] = (float(y.mean()), float(y.std()) or 1.0)

@@ -23,10 +23,11 @@ def test_a_preset_runs_on_real_data(preset, tmp_path):
     data, folder = LOCAL.get(data, (data, data))
     if not Path(os.getenv("DEAP_HPO_DATA", tmp_path), folder).is_dir():
         pytest.skip(f"DEAP_HPO_DATA has no {folder}")
-    small = ["--trials", "4", "--epochs", "1", "--set", "strategy.population=2"]
+    breeds = "strategy" in read_experiment(preset)
+    small = ["--trials", "4", "--epochs", "1", *(["--set", "strategy.population=2"] if breeds else [])]
     small += ["--set", "data_options.train_size=4000", "--set", "data_options.validation_size=2000"]
     with pytest.raises(SystemExit, match="0"):
         main(["run", preset, "--data", data, *small, "--workers", "0", "--out", str(tmp_path)])
     run = dh.load(tmp_path)
     assert [trial.status for trial in run.trials] == ["complete"] * 4
-    assert run.generations and run.test_metrics and (tmp_path / "report.html").exists()
+    assert bool(run.generations) == breeds and run.test_metrics and (tmp_path / "report.html").exists()

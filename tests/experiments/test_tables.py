@@ -98,3 +98,8 @@ def test_mistakes_are_named(tmp_path, text, message):
     (file := tmp_path / "mine.toml").write_text(text + "\n")
     with pytest.raises(dh.InputError, match=message):
         experiment(str(file)).session()
+
+
+def test_a_presets_starting_point_goes_with_its_family():
+    assert experiment("fashion-cnn-gpu").start_from
+    assert not experiment("fashion-cnn-gpu", model="cnn").start_from

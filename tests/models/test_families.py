@@ -80,6 +80,30 @@ def test_a_family_refuses_data_that_it_does_not_suit(family):
         build(family, input_shape=(7,))
 
 
+@pytest.mark.parametrize("family", ["modern_mlp", "modern_cnn"])
+def test_a_modern_family_distorts_only_in_training_and_anneals_to_the_last_step(family, tmp_path):
+    import keras
+
+    genome = {"mirror": True, "degrees": 10, "zoom": 0.1, "shift": 0.08, "learning_rate": 0.01, "warmup": 0.2}
+    model = build(family, genome, (8, 8, 1), training_steps=100)
+    assert [type(layer).__name__[:6] for layer in model.layers[:4]] == ["Random"] * 4
+    rates = [float(model.optimizer._learning_rate(step)) for step in (0, 10, 20, 60, 100)]
+    assert rates == pytest.approx([0, 0.005, 0.01, 0.005, 0], abs=1e-8)
+
+    model.optimizer.build(model.trainable_variables)
+    model.save(path := tmp_path / "best.keras")
+    assert b"deap_hpo" not in ZipFile(path).read("config.json")
+    x = np.random.default_rng(0).random((2, 8, 8, 1), np.float32)
+    np.testing.assert_allclose(keras.saving.load_model(path)(x), model(x), atol=1e-6)
+
+
+def test_rows_of_a_table_are_not_distorted():
+    from deap_hpo.models.modern_mlp import build_model
+
+    build_model(hp := HyperParameters(), input_shape=(4,), classes=2, training_steps=1)
+    assert not {"mirror", "degrees", "zoom", "shift"} & set(hp.values)
+
+
 def test_a_vgg_too_deep_for_its_images_is_only_unbuildable():
     with pytest.raises(ValueError, match="down to nothing") as raised:
         build("vgg", {"blocks": 3}, (8, 8, 1))

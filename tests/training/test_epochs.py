@@ -179,3 +179,11 @@ def test_aligned_data_is_not_copied(dtype):
     memory[:] = 1
     np.testing.assert_array_equal(keras.ops.take(keras.tree.flatten(shared)[0], [0, 3], 0), aligned[[0, 3]])
     assert not any(np.any(copy) for copy in copies)
+
+
+@pytest.mark.skipif(keras.backend.backend() != "jax", reason="about JAX")
+@pytest.mark.parametrize(("options", "compiled"), [({}, True), ({"jit_compile": False}, False)])
+def test_distortions_of_images_are_compiled_unless_the_user_objects(classifier, options, compiled):
+    with backend.around_a_task():
+        model = classifier(lambda: layers.RandomZoom(0.1), layers.Flatten, **options)(None)
+    assert backend.can_compile(model) is compiled

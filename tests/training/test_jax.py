@@ -19,11 +19,13 @@ WITHOUT_TENSORFLOW = (
         pytest.param(
             ["test_epochs.py", "test_trainer.py", "test_recipe.py", "test_streams.py"],
             "named_inputs or convolution or batch_sizes or (are_nine and False) or best_epoch "
-            "or device_check or between_batches or keep_their_count or py_dataset or two_stages",
+            "or device_check or between_batches or keep_their_count or py_dataset or two_stages "
+            "or distortions",
             marks=pytest.mark.slow,
         ),
+        pytest.param(["test_stack.py"], "stack", marks=pytest.mark.slow),
     ],
-    ids=["same weights", "the rest"],
+    ids=["same weights", "the rest", "stacks"],
 )
 def test_on_jax(files, selection):
     paths = [str(Path(__file__).with_name(name)) for name in files]
