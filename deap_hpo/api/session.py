@@ -144,7 +144,8 @@ class Session:
                 workers=options.workers,
                 hostfile=options.hostfile,
                 trial_timeout=options.trial_timeout,
-                cohorts=isinstance(self.strategy, Strategy),  # the others learn from each trial as it ends
+                # Any other strategy learns from each trial as it ends.
+                gathering=isinstance(self.strategy, Strategy),
             )
         )
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from deap_hpo.errors import InputError
-from deap_hpo.execution.cohorts import Cohorts
+from deap_hpo.execution.cohorts import LARGEST_COHORT, Cohorts
 from deap_hpo.execution.executor import MAX_WORKERS, Executor, Problem
 from deap_hpo.execution.reruns import Reruns
 
@@ -15,15 +15,17 @@ def open_executor(
     workers: int | None = None,
     hostfile: str | Path | None = None,
     trial_timeout: float | None = None,
-    cohorts: bool = False,
+    gathering: bool = False,
 ) -> Executor:
     """Start the workers that these settings ask for. The caller must `close` the result.
 
-    With `cohorts`, jobs may be held back for others to join them.
+    With `gathering`, a job may be held back for others to join its cohort.
     """
     _check(workers, hostfile, trial_timeout)
     executor = _workers(problem, workers, hostfile, trial_timeout)
-    return Reruns(Cohorts(executor) if cohorts and trial_timeout is None else executor)
+    if trial_timeout is None:  # a cohort could not end one of its jobs
+        executor = Cohorts(executor, LARGEST_COHORT if gathering else 1)
+    return Reruns(executor)
 
 
 def _workers(

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from dataclasses import replace
 
-from deap_hpo.execution.answers import Lost
+from deap_hpo.execution.answers import HostLost, Lost
 from deap_hpo.execution.executor import Executor, Reply
 from deap_hpo.trials import (
     Answer,
@@ -22,7 +22,7 @@ from deap_hpo.trials import (
     last_line,
 )
 
-MOST_JOBS = 128
+LARGEST_COHORT = 128
 ROOM = 2**27  # the jobs' footprints together: a few gigabytes of a card, with moments and gradients
 GATHERING_SHARE = 0.1  # of the time that is left, at most
 SAVING_SECONDS = 0.1  # for each job; all of them must be saved before the time is up
@@ -31,8 +31,8 @@ SAVING_SECONDS = 0.1  # for each job; all of them must be saved before the time 
 class Cohorts:
     """Wraps an executor, and shows the search single jobs only. Probes tell it which of them can share."""
 
-    def __init__(self, executor: Executor) -> None:
-        self._executor = executor
+    def __init__(self, executor: Executor, most_jobs: int) -> None:
+        self._executor, self._most_jobs = executor, most_jobs
         self._room = ROOM
         self._footprints: dict[str, int] = {}
         self._probes: set[Task] = set()  # each may bring one more job
@@ -53,11 +53,12 @@ class Cohorts:
         self._executor.submit(task)
 
     def next_reply(self, timeout: float) -> Reply | None:
-        if not self._probes or self._has_enough():
-            while self._gathered and (free := self._executor.free_slots):
-                self._dispatch(math.ceil(len(self._gathered) / free))
-        if not self._replies and (reply := self._executor.next_reply(timeout)):
-            self._hear(*reply)
+        if not self._replies:
+            if not self._probes or self._has_enough():
+                while self._gathered and (free := self._executor.free_slots):
+                    self._dispatch(math.ceil(len(self._gathered) / free))
+            if reply := self._executor.next_reply(timeout):
+                self._hear(*reply)
         return self._replies.popleft() if self._replies else None
 
     def close(self) -> None:
@@ -73,7 +74,7 @@ class Cohorts:
     def _capacity(self) -> int:
         """A stack is as large as its largest member."""
         largest = max(self._footprints[config_key(job.config)] for job in self._gathered)
-        return min(max(self._room // largest, 1), MOST_JOBS)
+        return min(max(self._room // largest, 1), self._most_jobs)
 
     def _dispatch(self, share: int) -> None:
         jobs = list(itertools.islice(self._gathered, min(share, self._capacity())))
@@ -97,13 +98,14 @@ class Cohorts:
             self._break_up(list(jobs.values()), answer)
 
     def _break_up(self, jobs: list[Job], failure: Failure) -> None:
-        """Any one job may be the cause, or a lack of memory. So each gets another try, alone."""
-        if not failure.bad_input:
-            self._room //= 2
+        """Any one job may be the cause, or their sharing. So each gets another try, trained the usual way."""
+        if not (failure.bad_input or isinstance(failure, HostLost)):
+            if isinstance(failure, Lost) or "RESOURCE_EXHAUSTED" in failure.error:  # out of memory
+                self._room //= 2
+            for job in jobs:
+                self._footprints.pop(config_key(job.config), None)
             failure = Lost(f"It was in a cohort that failed: {last_line(failure.error)}")
-        for job in jobs:
-            self._footprints.pop(config_key(job.config), None)
-            self._replies.append(Reply(job, failure))
+        self._replies.extend(Reply(job, failure) for job in jobs)
 
 
 def _hurried(job: Job, by_seconds: float) -> Job:

@@ -13,7 +13,7 @@ from deap_hpo import strategies
 from deap_hpo.api.options import SearchOptions, default_strategy
 from deap_hpo.api.session import Session, Subject
 from deap_hpo.api.tune import TuneOptions, keras_subject
-from deap_hpo.datasets import load_dataset
+from deap_hpo.datasets import Dataset, load_dataset
 from deap_hpo.datasets.splitting import count_rows
 from deap_hpo.errors import unknown
 from deap_hpo.experiments.builders import NamedBuilder
@@ -49,8 +49,7 @@ class Experiment(TuneOptions):
 
     def subject(self) -> Subject:
         data = load_dataset(self.data, **{"target": self.target} | self.data_options)
-        steps = self.epochs * math.ceil(count_rows(data.train) / self.batch_size)
-        arguments = family_arguments(data) | {"training_steps": steps}
+        arguments = family_arguments(data) | {"training_steps": self._training_steps(data)}
         builder = NamedBuilder.find(self.model or default_family(data), arguments)
         # A family's regression loss is scaled, whereas its RMSE is in the target's units.
         regression = data.classes is None and builder.source is None
@@ -87,6 +86,12 @@ class Experiment(TuneOptions):
             self.variant,
         ]
         return self.out or Path("runs", "_".join(filter(None, parts)))
+
+    def _training_steps(self, data: Dataset) -> int:
+        rows = count_rows(data.train)
+        if self.folds:
+            rows = (rows + count_rows(data.validation)) * (self.folds - 1) // self.folds
+        return self.epochs * math.ceil(rows / self.batch_size)
 
     def _strategy_name(self) -> str:
         objectives = len(self.objective) if isinstance(self.objective, list) else 1

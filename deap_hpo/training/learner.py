@@ -22,14 +22,16 @@ from deap_hpo.training.streams import is_batched
 
 
 class Learner:
-    def __init__(self, model: keras.Model, call: FitCall, residents: Residents, seed: int) -> None:
+    def __init__(
+        self, model: keras.Model, call: FitCall, residents: Residents, seed: int, stacked: bool
+    ) -> None:
         self.model = model
         self.ended = False  # by a callback, or by the epochs that its `fit` asked for
         self._call, self._seed = call, seed
         self._latest: dict[str, float] = {}
         self._shared_seed = global_seed_generator().state  # for layers that have no generator of their own
         build_for_training(model, call.train)
-        self._epochs = _quickest_epochs(model, call, residents, seed)
+        self._epochs = _epochs_for(model, call, residents, seed, stacked)
         if model.optimizer is not None and not model.optimizer.built and model.trainable_variables:
             model.optimizer.build(model.trainable_variables)
         self._callbacks = keras.callbacks.CallbackList(
@@ -101,16 +103,14 @@ class Learner:
         return [*self.model.variables, *moments, self._shared_seed]
 
 
-def _quickest_epochs(model: keras.Model, call: FitCall, residents: Residents, seed: int) -> Epochs:
-    if blueprint := blueprint_of(model, call, residents):
+def _epochs_for(model: keras.Model, call: FitCall, residents: Residents, seed: int, stacked: bool) -> Epochs:
+    if stacked and (blueprint := blueprint_of(model, call, residents)):
         from deap_hpo.training.stack.members import Member  # it imports JAX
 
         return Member(blueprint, call, residents, seed)
-    return (
-        FitEpochs(model, call, seed)
-        if needs_fit(model, call)
-        else CompiledEpochs(model, call, residents, seed)
-    )
+    if needs_fit(model, call):
+        return FitEpochs(model, call, seed)
+    return CompiledEpochs(model, call, residents, seed)
 
 
 def _counters(callback: keras.callbacks.Callback) -> dict[str, Any]:

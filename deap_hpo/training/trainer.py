@@ -102,8 +102,8 @@ class Trainer:
 
     def _run_together(self, cohort: Cohort) -> Iterator[Part | Result]:
         """The jobs take turns, each up to the beginning of its next epoch."""
-        started, companions = time.monotonic(), len(cohort.jobs) - 1
-        turns = deque((job.trial, self._run(job, started, companions)) for job in cohort.jobs)
+        started = time.monotonic()
+        turns = deque((job.trial, self._run(job, started, len(cohort.jobs))) for job in cohort.jobs)
         while turns:
             trial, results = turns.popleft()
             for result in results:
@@ -113,18 +113,20 @@ class Trainer:
                 yield Part(trial, result)
         yield Result()
 
-    def _run(self, job: Job, started: float, companions: int = 0) -> Iterator[Result | None]:
+    def _run(self, job: Job, started: float, cohort_size: int = 0) -> Iterator[Result | None]:
         learners = self._paused.pop(_bookmark(job, job.epochs.start), [])
-        learners, outcomes = (learners, []) if learners else self._begin(job, started)
+        learners, outcomes = (
+            (learners, []) if learners else self._begin(job, started, stacked=cohort_size > 0)
+        )
         if outcomes:
             yield replace(result_of(outcomes), seconds=time.monotonic() - started)
             return
-        for result in Training(job, self._problem.rules, learners, started).results(companions):
+        for result in Training(job, self._problem.rules, learners, started).results(cohort_size):
             yield result
-        if result and not result.finished and not companions:
+        if result and not result.finished and not cohort_size:
             self._paused[_bookmark(job, len(next(iter(result.logs.values()))))] = learners
 
-    def _begin(self, job: Job, started: float) -> tuple[list[Learner], list[Outcome]]:
+    def _begin(self, job: Job, started: float, stacked: bool) -> tuple[list[Learner], list[Outcome]]:
         """A learner for each fold and repeat, or the outcomes of a `fit` that must run as written."""
         rules = self._problem.rules
         learners, outcomes = [], []
@@ -136,7 +138,7 @@ class Trainer:
                 recipe = Recipe(self._problem, self._hp(job.config), seed)
                 rehearsal = recipe.rehearse(train, validation)
                 if rehearsal.call and rehearsal.only_calls_fit:
-                    learners.append(Learner(recipe.model, rehearsal.call, self._residents, seed))
+                    learners.append(Learner(recipe.model, rehearsal.call, self._residents, seed, stacked))
                     continue
                 hp = self._hp(job.config)
                 recipe = Recipe(self._problem, hp, seed)  # the rehearsal may have changed the model

@@ -35,7 +35,7 @@ class Training:
         if rules.plateau_patience:
             learners[0].lower_learning_rate(1.0)  # a rate that cannot be set is refused before any epoch
 
-    def results(self, companions: int) -> Iterator[Result | None]:
+    def results(self, cohort_size: int) -> Iterator[Result | None]:
         """Yield a safety copy now and then, and last where the job ended.
 
         None comes before each epoch, and gives the other jobs of a cohort their turn.
@@ -49,9 +49,11 @@ class Training:
             each = [learner.run(epoch) for learner in self._learners]
             self._record(epoch, {name: _mean(name, each) for name in each[0]})
             now = time.monotonic()
-            if self._finished or epoch == self._job.epochs[-1] or self._too_late(now + (now - before)):
+            # A cohort's first round is nearly all building and compiling, which says nothing of the next.
+            pace = 0 if cohort_size and epoch == self._job.epochs[0] else now - before
+            if self._finished or epoch == self._job.epochs[-1] or self._too_late(now + pace):
                 break
-            if now - saved >= INTERIM_SECONDS + companions:  # many copies take long to save
+            if now - saved >= INTERIM_SECONDS + cohort_size:  # many copies take long to save
                 yield self._result(interim=True)
                 saved = time.monotonic()
         if self._finished:

@@ -2,8 +2,8 @@
 
 from collections import deque
 
-
 from deap_hpo.execution import cohorts
+from deap_hpo.execution.answers import HostLost
 from deap_hpo.execution.cohorts import Cohorts
 from deap_hpo.execution.executor import Reply
 from deap_hpo.execution.reruns import Reruns
@@ -50,13 +50,13 @@ def handed_over(executor, workers, jobs):
 
 
 def test_jobs_that_can_share_are_dealt_evenly_and_the_others_go_alone():
-    executor = Cohorts(workers := Workers(3))
+    executor = Cohorts(workers := Workers(3), 10)
     jobs = probed_jobs(executor, workers, [9, 9, None, 9, 9, 9])
     assert handed_over(executor, workers, jobs) == [2, [0, 1, 3], [4, 5]]
 
 
 def test_a_cohort_waits_for_a_probe_that_may_add_to_it():
-    executor = Cohorts(workers := Workers(2))
+    executor = Cohorts(workers := Workers(2), 10)
     (job,) = probed_jobs(executor, workers, [9])
     executor.submit(probe := Probe({}, {}, 0))
     executor.submit(job)
@@ -65,7 +65,7 @@ def test_a_cohort_waits_for_a_probe_that_may_add_to_it():
 
 
 def test_a_cohort_takes_no_more_than_there_is_room_for():
-    executor = Cohorts(workers := Workers(1))
+    executor = Cohorts(workers := Workers(1), 10)
     jobs = probed_jobs(executor, workers, [1, cohorts.ROOM // 2, 1])
     executor.submit(jobs[0])
     assert executor.free_slots == 1
@@ -75,7 +75,7 @@ def test_a_cohort_takes_no_more_than_there_is_room_for():
 
 
 def test_each_job_gets_its_own_results_and_its_share_of_the_time():
-    executor = Cohorts(workers := Workers(1))
+    executor = Cohorts(workers := Workers(1), 10)
     jobs = probed_jobs(executor, workers, [9, 9], seconds_left=60)
     handed_over(executor, workers, jobs)
     (cohort,) = workers.tasks
@@ -87,7 +87,7 @@ def test_each_job_gets_its_own_results_and_its_share_of_the_time():
 
 
 def test_after_a_failure_the_unfinished_go_on_alone_from_their_last_copy():
-    executor = Reruns(Cohorts(workers := Workers(1)))
+    executor = Reruns(Cohorts(workers := Workers(1), 10))
     jobs = probed_jobs(executor, workers, [9, 9, 9])
     handed_over(executor, workers, jobs)
     copy = Result({"loss": [3.0, 2.0]}, finished=False, interim=True, state=b"saved")
@@ -102,8 +102,15 @@ def test_after_a_failure_the_unfinished_go_on_alone_from_their_last_copy():
 
 
 def test_bad_input_is_not_tried_again():
-    executor = Reruns(Cohorts(workers := Workers(1)))
+    executor = Reruns(Cohorts(workers := Workers(1), 10))
     jobs = probed_jobs(executor, workers, [9, 9])
     handed_over(executor, workers, jobs)
     failure = Failure("No such objective", bad_input=True)
     assert answer(executor, workers, workers.tasks.pop(), failure) == [(job, failure) for job in jobs]
+
+
+def test_a_lost_host_does_not_break_up_its_cohort():
+    executor = Reruns(Cohorts(workers := Workers(1), 10))
+    handed_over(executor, workers, probed_jobs(executor, workers, [9, 9]))
+    assert answer(executor, workers, workers.tasks.pop(), HostLost("Gone")) == []
+    assert handed_over(executor, workers, []) == [[0, 1]]

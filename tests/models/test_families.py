@@ -94,7 +94,8 @@ def test_a_modern_family_distorts_only_in_training_and_anneals_to_the_last_step(
     model.save(path := tmp_path / "best.keras")
     assert b"deap_hpo" not in ZipFile(path).read("config.json")
     x = np.random.default_rng(0).random((2, 8, 8, 1), np.float32)
-    np.testing.assert_allclose(keras.saving.load_model(path)(x), model(x), atol=1e-6)
+    loaded = keras.saving.load_model(path)
+    np.testing.assert_allclose(loaded(x, training=False), model(x, training=False), atol=1e-6)
 
 
 def test_rows_of_a_table_are_not_distorted():

@@ -49,12 +49,9 @@ def build_model(hp):
 def stacking(monkeypatch):
     import jax
 
-    def switch(on):
-        monkeypatch.setattr(backend, "gains_from_stacking", lambda: on)
-
-    switch(True)
+    monkeypatch.setattr(backend, "gains_from_stacking", lambda: True)
     with jax.default_matmul_precision("highest"):  # a GPU rounds products to 10 bits otherwise
-        yield switch
+        yield
 
 
 def together(trainer, jobs):
@@ -76,10 +73,9 @@ def assert_alike(result, expected, loaded):
         np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=2e-5, rtol=1e-3)
 
 
-def test_each_member_gets_what_it_would_get_alone(trainer, stacking, loaded):
+def test_each_member_gets_what_it_would_get_alone(trainer, loaded):
     jobs = jobs_for(NETWORKS)
     stacked = together(trainer(build_model), jobs)
-    stacking(False)
     alone = trainer(build_model)
     for job, result in zip(jobs, stacked, strict=True):
         assert_alike(result, list(alone(job))[-1], loaded)
@@ -94,20 +90,17 @@ def test_one_that_diverges_leaves_the_others_untouched(trainer):
     assert [result.logs for result in wild[1:]] == [result.logs for result in calm[1:]]
 
 
-def test_a_training_pauses_in_a_stack_and_goes_on_outside_or_beside_newcomers(
-    trainer, train, stacking, loaded
-):
+def test_a_training_pauses_in_a_stack_and_goes_on_outside_or_beside_newcomers(trainer, train, loaded):
     config = NETWORKS[5]
-    paused = train(trainer(build_model), 1, config=config)
+    (paused,) = together(trainer(build_model), jobs_for([config], until=1))
     going_on = Job(0, config, range(1, 3), logs=paused.logs, state=paused.state)
     beside, _ = together(trainer(build_model), [going_on, Job(1, NETWORKS[6], range(1))])
-    stacking(False)
     unbroken = train(trainer(build_model), config=config)
     assert_alike(beside, unbroken, loaded)
     assert_alike(train(trainer(build_model), after=paused, config=config), unbroken, loaded)
 
 
-def test_callbacks_weights_and_plateaus_act_as_they_do_alone(trainer, stacking, loaded):
+def test_callbacks_weights_and_plateaus_act_as_they_do_alone(trainer, loaded):
     callbacks = [
         keras.callbacks.LearningRateScheduler(lambda epoch, rate: rate * 3),
         keras.callbacks.EarlyStopping(min_delta=0.05, patience=1, restore_best_weights=True),
@@ -116,12 +109,11 @@ def test_callbacks_weights_and_plateaus_act_as_they_do_alone(trainer, stacking, 
     settings = {"fit_options": options, "epochs": 4, "plateau_patience": 1, "repeats": 2}
     jobs = jobs_for(NETWORKS[:2], until=4)
     stacked = together(trainer(build_model, **settings), jobs)
-    stacking(False)
     for job, result in zip(jobs, stacked, strict=True):
         assert_alike(result, list(trainer(build_model, **settings)(job))[-1], loaded)
 
 
-def test_a_regression_keeps_its_scale_and_metrics(trainer, train, stacking, data, loaded):
+def test_a_regression_keeps_its_scale_and_metrics(trainer, train, data, loaded):
     splits = [Split(split.x, 40 * split.x[:, 0] + 100) for split in (data.train, data.validation)]
 
     def regressor(hp):
@@ -129,8 +121,7 @@ def test_a_regression_keeps_its_scale_and_metrics(trainer, train, stacking, data
 
     worker = trainer(regressor, Dataset(*splits))
     assert next(worker(Probe({"units": 16}, {}, 0))).footprint
-    stacked = train(worker)
-    stacking(False)
+    (stacked,) = together(worker, jobs_for([{}]))
     assert_alike(stacked, train(trainer(regressor, Dataset(*splits))), loaded)
 
 
@@ -142,6 +133,12 @@ def functional(skip):
 
 def sequential(*hidden):
     return keras.Sequential([*hidden, layers.Dense(3, "softmax")])
+
+
+def sparing_biases():
+    rule = optimizers.AdamW()
+    rule.exclude_from_weight_decay(var_names=["bias"])
+    return rule
 
 
 def twice():
@@ -156,6 +153,12 @@ def twice():
         (lambda: sequential(layers.Flatten(), layers.Dense(4)), {}, True),
         (lambda: functional(lambda hidden, inputs: hidden + inputs), {}, False),
         (lambda: functional(lambda hidden, _: hidden * 2), {}, False),
+        (lambda: functional(lambda hidden, _: layers.Dropout(0.5)(hidden)), {}, True),
+        (lambda: functional(lambda hidden, _: layers.Dropout(0.5)(hidden, training=True)), {}, False),
+        (lambda: functional(lambda hidden, _: layers.Dropout(0.5)(hidden, training=False)), {}, False),
+        (lambda: sequential(keras.Input([6], dtype="int32"), layers.Dense(4)), {}, False),
+        (lambda: sequential(layers.Dense(4)), {"optimizer": lambda: optimizers.Adam(epsilon=0)}, False),
+        (lambda: sequential(layers.Dense(4)), {"optimizer": sparing_biases}, False),
         (twice, {}, False),
         (lambda: sequential(*[layers.Dense(6)] * 2), {}, False),
         (sequential, {}, False),

@@ -73,7 +73,7 @@ def blueprint_of(model: keras.Model, call: FitCall, residents: Residents) -> Blu
     dense = [layer for layer in body if isinstance(layer, layers.Dense)]
     *hidden, last = dense
     judges = [model._compile_config.config[name] for name in ("loss", "metrics", "weighted_metrics")]
-    known = all(layer.activation in ACTIVATIONS for layer in hidden) and is_plain(model)
+    known = all(layer.activation in ACTIVATIONS for layer in hidden) and is_plain(model.optimizer)
     if not (known and all(map(_is_stock, keras.tree.flatten([judges, last.activation])))):
         return None
     dropouts = [
@@ -81,16 +81,7 @@ def blueprint_of(model: keras.Model, call: FitCall, residents: Residents) -> Blu
         for above, layer in itertools.pairwise([None, *body])
         if isinstance(layer, layers.Dense)
     ]
-    ends = [(type(layer).__name__, layer.get_config() | {"name": ""}) for layer in before + after]
-    shared = [
-        ends,
-        len(before),
-        last.units,
-        last.activation,
-        judges,
-        model._compile_config.config["loss_weights"],
-    ]
-    description = json.dumps(keras.saving.serialize_keras_object(shared))
+    description = _description(model, judges, [*before, last, *after])
     width = round_up(max(layer.units for layer in hidden), WIDTH_STEP)
     form = Form(description, width, any(dropouts), model, before, after, last)
     blueprint = Blueprint(form, dense, dropouts, max(call.batch_size, call.validation_batch_size))
@@ -101,14 +92,29 @@ def round_up(number: int, step: int) -> int:
     return math.ceil(number / step) * step
 
 
+def _description(model: keras.Model, judges: list[Any], ends: list[layers.Layer]) -> str:
+    """Equal for networks that one program can train."""
+    shown = ("units", "activation", "scale", "offset", "data_format")
+    settings = [[type(layer).__name__, *(getattr(layer, name, None) for name in shown)] for layer in ends]
+    # Some losses and metrics leave arguments out of their configuration.
+    arguments = [getattr(judge, "_fn_kwargs", None) for judge in keras.tree.flatten(judges)]
+    weights = model._compile_config.config["loss_weights"]
+    return json.dumps(keras.saving.serialize_keras_object([settings, judges, arguments, weights]))
+
+
 def _is_chain(model: keras.Model) -> bool:
     """One input, one output, and nothing between them but its layers, each called once."""
     graph = model._functional if type(model) is keras.Sequential else model
     if type(graph) is not Functional or vars(model).keys() & _HOOKS:
         return False
-    calls = sum(map(len, graph._nodes_by_depth.values()))
-    ends = graph.input, graph.output
-    return calls == len(graph.operations) == len(graph.layers) and not any(map(keras.tree.is_nested, ends))
+    calls = [node for nodes in graph._nodes_by_depth.values() for node in nodes]
+    if any(map(keras.tree.is_nested, (graph.input, graph.output))) or graph.input.dtype != "float32":
+        return False
+    # A dropout that is told `training=True` acts in validation too.
+    plain = not any(
+        call.arguments.kwargs.get("training") is not None or call.arguments.args[1:] for call in calls
+    )
+    return plain and len(calls) == len(graph.operations) == len(graph.layers)
 
 
 def _is_ordinary(layer: layers.Layer) -> bool:

@@ -15,6 +15,7 @@ from deap_hpo.training.stack.blueprint import ACTIVATIONS, Blueprint, round_up
 from deap_hpo.training.stack.program import Settings, State
 from deap_hpo.training.stack.rules import Rule, moments_of
 
+SPARE_NUMBERS = 2**24  # that empty seats may take
 _stacks: WeakValueDictionary[Hashable, "Stack"] = WeakValueDictionary()
 
 
@@ -111,7 +112,7 @@ class Stack:
         if regroup:
             self._seats = {member: seat for seat, member in enumerate(members)}
             self.depth = max(member.blueprint.depth for member in members)
-            self._states = program.repeated(members[0].state(), _seats_for(len(members)))
+            self._states = program.repeated(members[0].state(), _seats_for(members))
         # A seat that is empty repeats the first member's work, and nobody reads it.
         inputs = [(members[0].settings(), self.orders[members[0]])] * len(self._states.steps)
         for member in members:
@@ -142,6 +143,7 @@ def _stacked(settings: tuple[Settings, ...]) -> Settings:
     return Settings(widths, activations, kept, Rule(*rules.T))
 
 
-def _seats_for(members: int) -> int:
-    """Each number of seats is a program to compile, and a few empty ones cost next to nothing."""
-    return 1 if members == 1 else round_up(members, 16)
+def _seats_for(members: list[Member]) -> int:
+    """Each number of seats is a program to compile, and a few small empty ones cost next to nothing."""
+    spare = SPARE_NUMBERS // max(member.blueprint.footprint for member in members)
+    return 1 if len(members) == 1 else round_up(len(members), min(max(spare, 1), 16))

@@ -14,6 +14,8 @@ _EXTRAS = (
     "gradient_accumulation_steps",
     "amsgrad",
     "centered",
+    "_exclude_from_weight_decay",
+    "_exclude_from_weight_decay_pattern",
 )
 
 
@@ -55,8 +57,7 @@ class Rule(NamedTuple):
         return weight - weight * self.decay - direction / size, first, second
 
 
-def is_plain(model: keras.Model) -> bool:
-    rule = model.optimizer
+def is_plain(rule: keras.Optimizer) -> bool:
     stock = type(rule) in (optimizers.SGD, optimizers.Adam, optimizers.AdamW) or (
         type(rule) is optimizers.RMSprop and not rule.momentum
     )
@@ -64,7 +65,7 @@ def is_plain(model: keras.Model) -> bool:
         stock
         and isinstance(rule._learning_rate, keras.Variable)  # not a schedule
         and not any(getattr(rule, extra, None) for extra in _EXTRAS)
-        and not any(map(rule._is_excluded_from_weight_decay, model.weights))
+        and getattr(rule, "epsilon", 1) > 0  # or the padding would divide 0 by 0
     )
 
 
