@@ -49,7 +49,7 @@ def experiment_from(
 ) -> Experiment:
     if flags.get("objective"):
         flags["objective"] = [name.strip() for names in flags["objective"] for name in names.split(",")]
-    assigned = given(**tables.assignments(settings or []))
+    assigned = tables.anchored(tables.assignments(settings or []), Path())
     changes = tables.merged(tables.with_strategy_table(given(**flags)), assigned)
     if experiment is None and (flags.get("data") or flags.get("model")):
         table = tables.read_experiment(str(tables.OWN_DATA)) | {"name": ""}

@@ -67,9 +67,6 @@ class NamedBuilder:
         """The file's classes and functions, which Keras needs to load a model that uses them."""
         return {name: value for name, value in vars(self._import()).items() if callable(value)}
 
-    def __call__(self, hp: Any) -> Any:
-        return getattr(self.loaded, "build", self.loaded)(hp)
-
     def _import(self) -> ModuleType:
         if self.source is None:
             return importlib.import_module(f"deap_hpo.models.{self.module}")

@@ -50,23 +50,25 @@ def anchored(table: Table, folder: Path) -> Table:
             path = (folder / Path(value).expanduser()).absolute()
             # A mistyped built-in name stays a name, for the loader to suggest the right one.
             table[key] = value if key == "data" and not path.exists() and not path.suffix else str(path)
+    if isinstance(table.get("paper"), dict):
+        table["paper"] = anchored(table["paper"], folder)
     return table
 
 
 def laid_over(base: Table, changes: Table) -> Table:
     """Return `base` with the changes, less whatever they make meaningless."""
     base, changes = with_strategy_table(base), with_strategy_table(changes)
-    if changes.keys() & {"trials", "time"} or changes["strategy"].keys() & _STOP_RULES:
-        base = _without(base, "trials", "time")
     if changes.keys() & {"workers", "hostfile"}:
         base = _without(base, "workers", "hostfile")
-    if changes.get("data", base.get("data")) != base.get("data"):
+    if _replaces(changes, base, "data"):
         base = _without(base, "data_options", "target")
-    if changes.get("model", base.get("model")) != base.get("model"):
+    if _replaces(changes, base, "model"):
         base = _without(base, "space", *_starting_points(base))
     name = changes["strategy"].get("name")
     if name and base["strategy"].get("name") not in (None, name):
         base = _switched(base, str(name))
+    if changes.keys() & {"trials", "time"} or changes["strategy"].keys() & _STOP_RULES:
+        base = _without(base, "trials", "time")
     return merged(base, changes)
 
 
@@ -90,8 +92,12 @@ def assignments(texts: Iterable[str]) -> Table:
             value = written.strip()
         for part in reversed(key.strip().split(".")):
             value = {part: value}
-        table = merged(table, value)
+        table = merged(table, with_strategy_table(value))
     return table
+
+
+def _replaces(changes: Table, base: Table, key: str) -> bool:
+    return key in changes and key in base and changes[key] != base[key]
 
 
 def _starting_points(table: Table) -> list[str]:
@@ -101,15 +107,19 @@ def _starting_points(table: Table) -> list[str]:
 
 def _switched(table: Table, name: str) -> Table:
     """Another strategy takes its values from [strategies.NAME], and of the old one's only its stop rules."""
-    old, fields = table["strategy"], getattr(STRATEGIES.get(name), "model_fields", ())
+    old, fields = table["strategy"], _fields_of(name)
     own = table.get("strategies", {}).get(name, {})
     kept = {key: old[key] for key in {"population", *_STOP_RULES} & old.keys() - own if key in fields}
-    if "generations" not in fields:  # it counts in trials
+    if "generations" in _fields_of(old["name"]).keys() - fields:  # the new one counts in trials
         size = old.get("population", 10)
         kept = {key: size * value for key, value in kept.items() if isinstance(value, int)}
         if "generations" in old and not table.keys() & {"trials", "time"}:
             table = table | {"trials": size * old["generations"]}
     return table | {"strategy": kept}
+
+
+def _fields_of(strategy: Any) -> Table:
+    return getattr(STRATEGIES.get(str(strategy)), "model_fields", {})
 
 
 def with_strategy_table(table: Table) -> Table:

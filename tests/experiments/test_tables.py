@@ -103,3 +103,30 @@ def test_mistakes_are_named(tmp_path, text, message):
 def test_a_presets_starting_point_goes_with_its_family():
     assert experiment("fashion-cnn-gpu").start_from
     assert not experiment("fashion-cnn-gpu", model="cnn").start_from
+    assert not experiment("fashion-cnn-gpu", "start_from=[]").start_from
+
+
+def test_a_budget_given_with_another_strategy_is_the_only_one():
+    assert budget(experiment("omniglot-ga", strategy="auto", time="2h")) == Budget(seconds=7200)
+    assert budget(experiment("omniglot-ga", "strategy.patience=5", strategy="auto")) == Budget(patience=5)
+
+
+def test_patience_in_trials_stays_as_it_is(tmp_path):
+    (file := tmp_path / "mine.toml").write_text('strategy = { name = "bayes", patience = 16 }')
+    assert budget(experiment(str(file), strategy="auto")) == Budget(patience=16)
+
+
+def test_set_names_a_strategy_and_then_its_values():
+    chosen = experiment("omniglot-ga", "strategy=de", "strategy.population=20").make_strategy()
+    assert (chosen.label, chosen.population) == ("de", 20)
+
+
+def test_a_file_may_leave_its_data_and_model_to_the_command_line(tmp_path):
+    (file := tmp_path / "mine.toml").write_text('target = "y"\nspace.units.high = 64')
+    chosen = experiment(str(file), data="rows.csv", model="dense")
+    assert (chosen.target, chosen.space) == ("y", {"units": {"high": 64}})
+
+
+def test_the_paper_tables_paths_lie_beside_the_file_too(tmp_path):
+    (file := tmp_path / "mine.toml").write_text('paper.data = "full.csv"')
+    assert experiment(str(file), paper=True).data == str(tmp_path / "full.csv")
