@@ -67,8 +67,12 @@ SCORE = Objective("score", "min")  # the objective of a plain function
 
 
 def _infer_direction(name: str) -> str:
-    if _LOWER_IS_BETTER.search(name.lower()):
-        return "min"
-    if _HIGHER_IS_BETTER.search(name.lower()):
-        return "max"
+    """The last telling word decides, as an output's name comes first; but "error_at_recall" is an error."""
+    for part in (name.lower().partition("_at_")[0], name.lower()):
+        lower, higher = (
+            max((word.end() for word in words.finditer(part)), default=0)
+            for words in (_LOWER_IS_BETTER, _HIGHER_IS_BETTER)
+        )
+        if lower or higher:
+            return "max" if higher > lower else "min"
     raise InputError(f"Is a higher or a lower {name!r} better? Write 'max:{name}' or 'min:{name}'.")

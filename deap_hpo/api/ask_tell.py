@@ -50,6 +50,7 @@ class Search:
     def ask(self) -> Job | None:
         """Return the next job; None if a pending one must be told first, or nothing is left."""
         job = self._scheduler.ask()
+        self._store.note(stop_reason=self._scheduler.stop_reason)
         assert job is None or isinstance(job, Job)
         return job
 

@@ -49,7 +49,12 @@ class Scoring:
             cause = f"{lead.name} was {curve[-1]}" if curve else f"{lead.name} was not reported"
             return replace(blank, status="failed", error=f"No finite score: {cause}.")
         metrics = {name: log[epoch] for name, log in answer.logs.items() if len(log) > epoch} | answer.metrics
-        fitness = self._fitness_of(objectives, metrics | {"seconds": blank.seconds})
+        try:
+            fitness = self._fitness_of(objectives, metrics | {"seconds": blank.seconds})
+        except InputError:
+            raise
+        except (ArithmeticError, ValueError) as error:  # or each resume would end at this same trial
+            return replace(blank, status="failed", error=f"The fitness function raised {error!r}.")
         if not all(map(math.isfinite, fitness)):
             return replace(blank, status="failed", error=f"No finite score: the fitness was {fitness}.")
         self.objectives = objectives

@@ -233,7 +233,7 @@ class Choice(Parameter):
         return tuple(self.values)[_bin_at(position, self.size) % self.size]
 
     def position(self, value: Any) -> float:
-        index = self._indices.get(json.dumps(value))
+        index = self._indices.get(json.dumps(value, default=repr))
         return ((tuple(self.values).index(value) if index is None else index) + 0.5) / self.size
 
     def __contains__(self, value: Any) -> bool:

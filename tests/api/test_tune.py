@@ -80,3 +80,14 @@ def test_a_training_killed_at_epoch_7_of_9_goes_on_from_there(tmp_path, in_one_g
 def test_other_data_is_refused(in_one_go):
     with pytest.raises(dh.InputError, match="data: was"):
         dh.tune(build_model, X, Y, epochs=9, strategy="ga", out=in_one_go.folder)
+
+
+def test_a_name_may_be_a_choice_in_one_branch_and_a_range_in_another(tmp_path):
+    def build(hp):
+        units = hp.Int("width", 30, 40) if hp.Boolean("wide") else hp.Choice("width", [4, 8])
+        return build_model(dh.HyperParameters({"units": units}))
+
+    narrow_first = [{"wide": False, "width": 4}]
+    run = dh.tune(build, X, Y, epochs=1, trials=7, workers=0, start_from=narrow_first, out=tmp_path)
+    assert {trial.config["wide"] for trial in run.trials} == {False, True}
+    assert all(trial.score for trial in run.trials)

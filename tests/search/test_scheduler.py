@@ -2,6 +2,7 @@ import math
 import random
 import time
 
+import numpy as np
 import pytest
 
 import deap_hpo as dh
@@ -183,3 +184,12 @@ def test_a_function_that_changes_its_configuration_changes_nothing_else():
 def test_given_values_come_back_exactly():
     space, given = {"x": dh.Float(-5, 5), "y": dh.Float(-100, 100, step=0.1)}, {"x": 1 / 3000, "y": 0.1}
     assert dh.minimize(lambda c: 0, space, trials=1, start_from=given, workers=0).best.config == given
+
+
+def test_a_search_starts_from_a_numpy_value_and_says_why_it_ended():
+    search = dh.Search({"n": dh.Choice([16, 32])}, trials=1, start_from=[{"n": np.int64(32)}])
+    search.tell(search.ask(), 1.0)
+    assert search.run.stop_reason is None
+    assert search.ask() is None
+    assert search.run.stop_reason
+    assert search.best.config == {"n": 32}

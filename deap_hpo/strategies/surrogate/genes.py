@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
+from deap_hpo.space.parameters import Parameter
 from deap_hpo.strategies.base import Proposal, Situation
 from deap_hpo.trials import Config
 
@@ -85,10 +87,19 @@ class Genes:
 
     def _row(self, config: Config) -> np.ndarray:
         space = self.encoding.space
-        return np.array([p.position(config[name]) if name in config else np.nan for name, p in space.items()])
+        return np.array(
+            [_position(p, config[name]) if name in config else np.nan for name, p in space.items()]
+        )
 
     def _array(self, rows: list[np.ndarray]) -> np.ndarray:
         return np.array(rows, float).reshape(len(rows), len(self._sizes))
+
+
+def _position(parameter: Parameter, value: Any) -> float:
+    try:
+        return parameter.position(value)
+    except (TypeError, ValueError):  # another branch of the model declares this name as another kind
+        return np.nan
 
 
 def _thinned(genomes: Iterator[Config]) -> Iterator[Config]:
