@@ -1,13 +1,11 @@
 """What to try next, as far as the run itself shows it."""
 
-import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from deap_hpo.history import History
+from deap_hpo.report.ranges import place_in_range, range_of
 from deap_hpo.report.wording import number, printable
 from deap_hpo.search.planner import EXHAUSTED
-from deap_hpo.space.space import Space
 from deap_hpo.trials import Trial
 
 ENOUGH_TRIALS = 10  # with fewer, where the winner lies is chance
@@ -21,30 +19,6 @@ def hints(history: History) -> list[str]:
         return []
     searched = len(history.trials) >= ENOUGH_TRIALS
     return [*_bounds(history, best), *_epochs(history, best), *_search(history, best)] if searched else []
-
-
-def place_in_range(declared: Mapping[str, Any], value: Any) -> float | None:
-    """Return where a value lies between its bounds, 0 and 1; None if the parameter has no range."""
-    if not isinstance(value, int | float) or (bounds := range_of(declared)) is None:
-        return None
-    low, high = bounds
-    if declared["kind"] == "Choice":
-        values = sorted(declared["values"])
-        return values.index(value) / (len(values) - 1) if value in values else None
-    if declared["log"] and value > 0:
-        return math.log(value / low) / math.log(high / low)
-    return float((value - low) / (high - low))
-
-
-def range_of(declared: Mapping[str, Any]) -> tuple[float, float] | None:
-    """Return the lowest and highest value of a numeric parameter with more than two values."""
-    if declared["kind"] not in ("Int", "Float", "Choice"):
-        return None
-    parameter = Space.from_description({"": declared})[""]
-    if not parameter.ordered or (parameter.size or math.inf) < 3:
-        return None
-    values = declared.get("values") or (parameter.at(0), parameter.at(1))
-    return min(values), max(values)
 
 
 def _bounds(history: History, best: Trial) -> Iterator[str]:

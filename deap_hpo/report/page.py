@@ -9,9 +9,10 @@ from typing import Any
 from deap_hpo.history import History, rank
 from deap_hpo.report.causes import causes
 from deap_hpo.report.document import write_document
-from deap_hpo.report.hints import hints, place_in_range, range_of
+from deap_hpo.report.hints import hints
 from deap_hpo.report.plots import plot_makers
 from deap_hpo.report.plots.style import Plot
+from deap_hpo.report.ranges import place_in_range, range_of
 from deap_hpo.report.retrained import retrained, verdict
 from deap_hpo.report.wording import shortened
 from deap_hpo.storage.folder import REPORT

@@ -48,7 +48,7 @@ class Source:
 
     def is_published(self, path: Path) -> bool:
         known = self.checksums[path.name]
-        return known is None or checksum(path, known.partition(":")[0]) == known
+        return known is None or checksum(path) == known
 
     def wrong_copy(self, path: Path, reason: str) -> InputError:
         remedy = (
@@ -81,9 +81,9 @@ class Source:
         return InputError(message.rstrip())
 
 
-def checksum(path: Path, algorithm: str = "sha256") -> str:
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
-        return f"{algorithm}:{hashlib.file_digest(file, algorithm).hexdigest()}"
+        return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
 def prepared(name: str, origin: Path, prepare: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
