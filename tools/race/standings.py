@@ -16,12 +16,16 @@ def seconds_to(target: float, curve: Curve, sign: int) -> float:
     return next((seconds for seconds, score in curve if sign * score >= sign * target), math.inf)
 
 
+def best_peer(curves: dict[str, list[Curve]], sign: int) -> tuple[str | None, float]:
+    """Its name, and its median final score. That is the target; NaN until a peer has a score."""
+    medians = {runner: median(final_score(each, sign) for each in seeds) for runner, seeds in curves.items()}
+    peers = [peer for peer in medians.items() if peer[0] != OURS and math.isfinite(peer[1])]
+    return max(peers, key=lambda peer: sign * peer[1], default=(None, math.nan))
+
+
 def standings(curves: dict[str, list[Curve]], sign: int, length: int) -> str:
     finals = {runner: [final_score(curve, sign) for curve in seeds] for runner, seeds in curves.items()}
-    medians = {runner: median(scores) for runner, scores in finals.items()}
-    peers = [runner for runner in curves if runner != OURS and math.isfinite(medians[runner])]
-    rival = max(peers, key=lambda runner: sign * medians[runner], default=None)
-    target = medians[rival] if rival else math.nan
+    rival, target = best_peer(curves, sign)
     times = {runner: [seconds_to(target, curve, sign) for curve in seeds] for runner, seeds in curves.items()}
 
     lines = [
