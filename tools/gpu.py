@@ -1,6 +1,6 @@
 """A generation of paper 1's networks on one GPU: `fit` after `fit`, against `dh.tune` training them as one.
 
-    KERAS_BACKEND=jax python -m tools.gpu
+    python -m tools.gpu
 
 `dh.tune` trains the whole generation, and is timed from the call, with starting its worker and saving each
 model. The loop would take an hour, so it trains the first few, and its clock leaves out its start.
@@ -9,6 +9,7 @@ model. The loop would take an hour, so it trains the first few, and its clock le
 import argparse
 import itertools
 import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -91,6 +92,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    os.environ.update(KERAS_BACKEND="jax", DEAP_HPO_STACK="1")
     networks, epochs = draw_networks(options.networks, options.seed), options.epochs
     moved, operations = least_work(networks)
 

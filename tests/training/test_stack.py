@@ -1,4 +1,4 @@
-"""Networks that train as one get what each would get alone. On a GPU they stack by themselves."""
+"""Networks that train as one get what each would get alone."""
 
 import keras
 import numpy as np
@@ -49,7 +49,7 @@ def build_model(hp):
 def stacking(monkeypatch):
     import jax
 
-    monkeypatch.setattr(backend, "gains_from_stacking", lambda: True)
+    monkeypatch.setenv("DEAP_HPO_STACK", "1")
     with jax.default_matmul_precision("highest"):  # a GPU rounds products to 10 bits otherwise
         yield
 

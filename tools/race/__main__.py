@@ -4,6 +4,7 @@ Finished runs are kept and skipped, so a sitting can be cut short and continued.
 """
 
 import argparse
+import math
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,8 +14,8 @@ from typing import Any
 from deap_hpo.errors import InputError, RunError
 from tools.race.courses import COURSES
 from tools.race.results import Results, Run
-from tools.race.runners import RUNNERS
-from tools.race.standings import standings
+from tools.race.runners import OURS, RUNNERS
+from tools.race.standings import best_peer, standings
 from tools.race.track import race
 
 
@@ -33,7 +34,9 @@ def measure(results: Results, lengths: dict[str, int], options: argparse.Namespa
                 for runner in runners:
                     if (run := Run(course, runner, seed, length)) not in results.curves:
                         print(f"{course}, seed {seed}: {runner} for {length} s", file=sys.stderr)
-                        results.add(run, race(run, arrays[course]))
+                        _, target = best_peer(results.by_runner(course, length), COURSES[course].sign)
+                        goal = target if options.until_target and runner == OURS else math.nan
+                        results.add(run, race(run, arrays[course], goal))
 
 
 def show(results: Results, lengths: dict[str, int]) -> None:
@@ -49,6 +52,7 @@ def main() -> None:
     parser.add_argument("--courses", nargs="+", choices=COURSES, default=list(COURSES))
     parser.add_argument("--runners", **runners, help=f"any of {', '.join(RUNNERS)}")
     parser.add_argument("--again", **runners, help="drop all their seeds on these courses, and run them anew")
+    parser.add_argument("--until-target", action="store_true", help="end our runs at the kept peers' target")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--seconds", type=int, help="the length of every race; default: each course's own")
     parser.add_argument("--results", type=Path, default=Path(__file__).with_name("curves.csv"))

@@ -33,7 +33,8 @@ def standings(curves: dict[str, list[Curve]], sign: int, length: int) -> str:
     ]
     lines.append("| --- " * 4 + "|")
     for runner, seeds in curves.items():
-        lines.append(f"| {runner} | {len(seeds)} | {_cell(finals[runner], 4)} | {_cell(times[runner], 0)} |")
+        final = _cell(finals[runner], 4) + " or better" * (runner == OURS)  # it may have ended at the target
+        lines.append(f"| {runner} | {len(seeds)} | {final} | {_cell(times[runner], 0)} |")
     if rival is None:
         return "\n".join([*lines, "", "There is no target until a peer has a score."])
     lines += ["", f"The target is {target:.4f}, the median final score of {rival}."]

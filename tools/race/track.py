@@ -1,5 +1,6 @@
 """One run: start a runner's processes, end them at the deadline, and read their scores."""
 
+import math
 import os
 import pickle
 import socket
@@ -18,13 +19,15 @@ from tools.race.courses import COURSES
 from tools.race.lane import Lane
 from tools.race.results import Curve, Run, improvements
 from tools.race.runners import OURS, RUNNERS
+from tools.race.standings import seconds_to
 
 # `dh.tune` switches oneDNN on, which doubles the speed of convolutions where it is off. Peers get it too.
 PEER_DEFAULTS = {"TF_ENABLE_ONEDNN_OPTS": "1"}
 LOG = "output.log"
 
 
-def race(run: Run, arrays: Path) -> Curve:
+def race(run: Run, arrays: Path, goal: float = math.nan) -> Curve:
+    """A run with a goal ends as soon as it has that score."""
     course, environments = COURSES[run.course], _environments(run.runner)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         started = time.monotonic()
@@ -34,13 +37,19 @@ def race(run: Run, arrays: Path) -> Curve:
             processes = [_start(replace(lane, worker=n), env, stack) for n, env in enumerate(environments)]
             while time.monotonic() < lane.deadline and all(each.poll() is None for each in processes):
                 time.sleep(0.2)
+                if not math.isnan(goal) and seconds_to(goal, _curve(lane, started), course.sign) < math.inf:
+                    break
             # Only ours knows the deadline. A peer that ends before it has not had its whole race.
             broke_off = {each.poll() for each in processes} - ({None, 0} if run.runner == OURS else {None})
             output = (lane.folder / LOG).read_text(errors="replace")  # before workers lose their chief
         if broke_off or "Traceback" in output:  # KerasTuner prints a trial's error and goes on
             raise RunError(f"{output[-4000:]}\n{run.runner} failed on {run.course}. This run was not kept.")
-        scores = [(moment - started, score) for moment, score in lane.recorded() if moment <= lane.deadline]
-    return improvements(scores, course.sign)
+        return _curve(lane, started)
+
+
+def _curve(lane: Lane, started: float) -> Curve:
+    scores = [(moment - started, score) for moment, score in lane.recorded() if moment <= lane.deadline]
+    return improvements(scores, lane.course.sign)
 
 
 def _environments(runner: str) -> list[dict[str, str]]:

@@ -26,7 +26,7 @@ from deap_hpo.trials import Task, is_last
 
 TICK = 0.1  # seconds between looks at the hosts; a reply or a free slot ends the wait at once
 PATIENCE = 10  # with every host out, wait this many times the allowed silence for one to come back
-FORWARDED = ("CUDA_VISIBLE_DEVICES", "KERAS_BACKEND", "TF_")  # variables, by how their names start
+FORWARDED = ("CUDA_VISIBLE_DEVICES", "DEAP_HPO_STACK", "KERAS_BACKEND", "TF_")  # by how their names start
 
 log = logging.getLogger("deap_hpo")
 

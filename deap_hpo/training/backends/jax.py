@@ -1,6 +1,7 @@
 """Runs a model's own steps over many batches in one call, on JAX."""
 
 import inspect
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -37,8 +38,9 @@ def has_gpu() -> bool:
     return jax.default_backend() != "cpu"
 
 
-def gains_from_stacking() -> bool:
-    return has_gpu()
+def stacks() -> bool:
+    """On request, since a CPU loses by it on all but short trainings."""
+    return os.environ.get("DEAP_HPO_STACK") == "1"
 
 
 def resident(array: np.ndarray) -> Any:

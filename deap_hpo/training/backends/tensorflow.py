@@ -37,7 +37,7 @@ def has_gpu() -> bool:
     return bool(tf.config.get_visible_devices("GPU"))
 
 
-def gains_from_stacking() -> bool:
+def stacks() -> bool:
     """The batched program is written in JAX."""
     return False
 

@@ -1,4 +1,4 @@
-"""Trains many plain dense networks at once, as one compiled program. For JAX on a GPU.
+"""Trains many plain dense networks at once, as one compiled program. For JAX.
 
 One small network leaves a card almost idle, and compiling it takes longer than training it. So networks are
 padded to a common form, and their widths, activations and update rules become run-time values. Each still

@@ -63,7 +63,7 @@ class Blueprint:
 
 
 def blueprint_of(model: keras.Model, call: FitCall, residents: Residents) -> Blueprint | None:
-    if not backend.gains_from_stacking() or needs_fit(model, call) or not _is_chain(model):
+    if not backend.stacks() or needs_fit(model, call) or not _is_chain(model):
         return None
     chain = [layer for layer in model.layers if not isinstance(layer, layers.InputLayer)]
     match = _PLAIN.fullmatch("".join(_LETTERS.get(type(layer), "?") for layer in chain))
