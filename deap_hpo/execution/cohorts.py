@@ -45,7 +45,7 @@ class Cohorts:
         return 0 if self._has_enough() else self._executor.free_slots
 
     def submit(self, task: Task) -> None:
-        if isinstance(task, Job) and config_key(task.config) in self._footprints:
+        if self._footprints and isinstance(task, Job) and config_key(task.config) in self._footprints:
             self._gathered[task] = time.monotonic()
             return
         if isinstance(task, Probe):
