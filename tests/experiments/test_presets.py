@@ -23,7 +23,7 @@ def test_a_preset_runs_on_real_data(preset, tmp_path):
     data, folder = LOCAL.get(data, (data, data))
     if not Path(os.getenv("DEAP_HPO_DATA", tmp_path), folder).is_dir():
         pytest.skip(f"DEAP_HPO_DATA has no {folder}")
-    breeds = "strategy" in read_experiment(preset)
+    breeds = bool(read_experiment(preset).get("strategy"))
     small = ["--trials", "4", "--epochs", "1", *(["--set", "strategy.population=2"] if breeds else [])]
     small += ["--set", "data_options.train_size=4000", "--set", "data_options.validation_size=2000"]
     with pytest.raises(SystemExit, match="0"):

@@ -54,9 +54,10 @@ def cell(kind: Kind, rows: int) -> tuple[float, float, float]:
     def fit() -> None:
         build().fit(*data.train[:2], kind.batch_size, EPOCHS, verbose=0, validation_data=data.validation[:2])
 
-    build_for_training(model := build(), data.train)  # so that neither way compiles the initialisers
-    work = operations(model, data)
-    return timed(lambda: list(trainer(Job(0, CONFIG, range(EPOCHS))))), timed(fit), work
+    # Ours goes first, so that only `fit` can profit from what the other has compiled.
+    seconds = timed(lambda: list(trainer(Job(0, CONFIG, range(EPOCHS))))), timed(fit)
+    build_for_training(model := build(), data.train)
+    return *seconds, operations(model, data)
 
 
 def main(names: list[str]) -> None:
