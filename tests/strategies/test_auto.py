@@ -130,6 +130,18 @@ def test_it_pauses_sooner_only_where_early_scores_tell():
     assert first_jobs(lambda config, epoch: 9.0 if epoch < 4 else steady(config, epoch)).keys() == {9}
 
 
+def test_a_stalled_leader_rests_until_the_budget_ends():
+    def overfitting(config, epoch):
+        return distance(config) + abs(epoch - 1) / 100
+
+    jobs = train(dh.Search(PLANE, epochs=EPOCHS), overfitting, epochs=15 * 9)
+    assert {job.epochs for job in jobs} == {range(9)}
+
+    search = dh.Search({"x": dh.Int(0, 3), "y": dh.Int(0, 3)}, epochs=EPOCHS)
+    train(search, overfitting)
+    assert len(search.best.curve) == EPOCHS
+
+
 def test_late_starters_are_found():
     search = dh.Search(PLANE, epochs=EPOCHS)
     train(search, late, epochs=20 * EPOCHS)

@@ -17,6 +17,7 @@ ABLATIONS: dict[str, tuple[str, Any]] = {
     "auto-no-cost": (PARTS + "promise.THRIFT", 0),
     "auto-no-pausing": (PARTS + "curves.SHARES", (1,)),
     "auto-no-trend": (PARTS + "curves.RECENT", 1),
+    "auto-no-resting": (PARTS + "pacing.STALLED", 0),
     "auto-no-caution": (PARTS + "curves.Curves.foretell", lambda self, rung: True),
 }
 

@@ -11,6 +11,7 @@ from deap_hpo.trials import Trial
 HOPE = 1.0  # a trial goes on while its forecast is within this many deviations of the best forecast
 GENEROUS_HOPE = 2.0  # where epochs that are saved would buy no further trial
 TIME_MARGIN = 1.3
+STALLED = 2 / 3  # a trial has stalled if its best epoch lies within this first share of its epochs
 
 
 class Pacing:
@@ -33,9 +34,12 @@ class Pacing:
         situation, mean, deviation = self._situation, self._curves.mean, self._curves.deviation
         unfinished = np.flatnonzero(np.isfinite(mean) & (deviation > 0))
         behind = (mean[unfinished] - mean.min(initial=np.inf)) / deviation[unfinished]
-        hope = GENEROUS_HOPE if self._counted or self.ending else HOPE
+        generous = self._counted or self.ending
+        hope = GENEROUS_HOPE if generous else HOPE
         for index in behind.argsort(kind="stable")[: (behind <= hope).sum()]:
             trial = situation.trials[place := int(unfinished[index])]
+            if not generous and _has_stalled(trial):
+                continue  # even the leader: by the end a better one may have spared it the epochs
             done = len(trial.curve)
             if situation.is_paused(place) and (behind[index] == 0 or self._has_time(trial, done)):
                 stops = (stop for stop in self._stops if stop > done)
@@ -51,3 +55,7 @@ class Pacing:
         seconds_left = self._situation.seconds_left
         needed = (self._situation.epochs - done) * trial.seconds / len(trial.curve)
         return seconds_left is None or margin * needed <= seconds_left
+
+
+def _has_stalled(trial: Trial) -> bool:
+    return trial.score in trial.curve[: int(STALLED * len(trial.curve))]
