@@ -6,6 +6,7 @@ from keras import layers
 from deap_hpo.errors import InputError
 from deap_hpo.models.head import UNSCALED, Scale, finish
 from deap_hpo.models.regimen import augmentation, normalised, scheduled_optimizer
+from deap_hpo.models.work import limit_work
 from deap_hpo.space.hp import HyperParameters
 
 SUMMARIES = {"flatten": layers.Flatten, "average": layers.GlobalAveragePooling2D}
@@ -41,4 +42,7 @@ def build_model(
     if units:
         body += [*normalised(layers.Dense(units, use_bias=False)), layers.ReLU()]
     body.append(layers.Dropout(dropout))
-    return finish(body, scheduled_optimizer(hp, training_steps), classes, target_scale)
+    model = finish(body, scheduled_optimizer(hp, training_steps), classes, target_scale)
+    if max_work := hp.Fixed("max_work", None):
+        limit_work(model.layers, max_work)
+    return model

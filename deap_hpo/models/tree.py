@@ -15,6 +15,7 @@ from keras import layers
 
 from deap_hpo.errors import InputError
 from deap_hpo.models.head import UNSCALED, Scale, finish
+from deap_hpo.models.work import limit_work
 from deap_hpo.space.hp import HyperParameters
 from deap_hpo.space.trees.tree import Tree
 
@@ -32,7 +33,6 @@ SIZES = {
     Rate: (0.1, 0.2, 0.4),
 }
 FLATTENED_POSITIONS = 16  # feature maps are pooled down to this many before the vector blocks
-WORK_A_VALUE = 30  # writing a value takes a CPU about as long as this many multiply-adds
 
 
 def build_model(
@@ -48,8 +48,7 @@ def build_model(
     inputs = keras.Input(input_shape)
     body = keras.Model(inputs, layers.Flatten()(architecture(inputs)))
     model = finish([keras.Input(input_shape), body], optimizer, classes, target_scale)
-    if (work := sum(map(_work, [*body.layers, *model.layers[1:]])) / 1e6) > max_work:
-        raise ValueError(f"An example takes {work:.1f} million operations, and max_work is {max_work}.")
+    limit_work([*body.layers, *model.layers[1:]], max_work)
     return model
 
 
@@ -161,9 +160,3 @@ def _level(*tensors: Any) -> list[Any]:
 
 def _positions(x: Any) -> int:
     return math.prod(x.shape[1:-1])
-
-
-def _work(layer: layers.Layer) -> int:
-    """Estimate what a layer costs for one example, in multiply-adds."""
-    weights = math.prod(layer.kernel.shape) if hasattr(layer, "kernel") else 0
-    return _positions(layer.output) * (weights + WORK_A_VALUE * layer.output.shape[-1])

@@ -98,6 +98,18 @@ def test_a_modern_family_distorts_only_in_training_and_anneals_to_the_last_step(
     np.testing.assert_allclose(loaded(x, training=False), model(x, training=False), atol=1e-6)
 
 
+def test_a_modern_cnn_over_its_work_limit_is_unbuildable():
+    from deap_hpo.models.modern_cnn import build_model
+
+    def build_with(filters):
+        hp = HyperParameters({"filters": filters}, overrides={"max_work": 5})
+        return build_model(hp, input_shape=(28, 28, 1), classes=10, training_steps=1)
+
+    assert build_with(16).built
+    with pytest.raises(ValueError, match="max_work is 5"):
+        build_with(64)
+
+
 def test_rows_of_a_table_are_not_distorted():
     from deap_hpo.models.modern_mlp import build_model
 
