@@ -66,11 +66,14 @@ class History:
         elif trial.fitness and (self.best is None or rank(trial) < rank(self.best)):
             self.best = trial
 
+    def in_order(self) -> list[Trial]:
+        return [self.trials[number] for number in sorted(self.trials)]
+
     def scored(self) -> list[Trial]:
         return [trial for trial in self.trials.values() if trial.fitness]
 
     def scored_in_order(self) -> list[Trial]:
-        return sorted(self.scored(), key=lambda trial: trial.number)
+        return [trial for trial in self.in_order() if trial.fitness]
 
     def finalists(self) -> list[Trial]:
         """Return the best few trials, the winner first."""
@@ -96,6 +99,11 @@ class History:
         """Empty unless the trial that was tested is still the winner."""
         winner = self.best and [self.best.number, len(self.best.curve)]
         return self.facts.test_metrics if winner and winner == self.facts.tested_trial else {}
+
+    @property
+    def unbuildable_share(self) -> float:
+        """Of all the models that were drawn."""
+        return len(self.rejections) / (len(self.rejections) + len(self.trials) or 1)
 
     @property
     def seconds(self) -> float:

@@ -33,7 +33,7 @@ class Run:
     def __init__(self, history: History, folder: Path | None = None) -> None:
         self.history = history
         self.folder = folder
-        self.trials: list[Trial] = [history.trials[number] for number in sorted(history.trials)]
+        self.trials: list[Trial] = history.in_order()
         self.generations: list[Generation] = history.generations
         self.settings: dict[str, Any] = history.facts.settings
         self.stop_reason: str | None = history.facts.stop_reason

@@ -1,8 +1,7 @@
-"""Strategies side by side: a table, a verdict and plots."""
+"""Strategies side by side: a table and a verdict, in text or on a page."""
 
 import statistics
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,10 +12,8 @@ from deap_hpo.errors import RunError, unknown
 from deap_hpo.history import History
 from deap_hpo.report.document import write_document
 from deap_hpo.report.intervals import Sample
-from deap_hpo.report.plots import style
-from deap_hpo.report.plots.course import record_holders
-from deap_hpo.report.plots.results import spread
-from deap_hpo.report.plots.style import Json, Plot
+from deap_hpo.report.plots import contest
+from deap_hpo.report.plots.style import Plot
 from deap_hpo.report.wording import duration, listed, number, printable
 from deap_hpo.search.budget import Budget
 from deap_hpo.trials import Trial
@@ -26,7 +23,6 @@ if TYPE_CHECKING:
     import plotly.graph_objects
 
 PAGE = "compare.html"
-MOMENTS = 200  # at which the progress plot looks at every run
 
 
 @dataclass(frozen=True)
@@ -131,53 +127,8 @@ class Comparison:
         return cells
 
     def _plots(self) -> dict[str, Plot]:
-        bands = [trace for index, name in enumerate(self._runs) for trace in self._band(name, index)]
-        progress = style.figure(
-            bands,
-            height=380,
-            xaxis=style.counting_axis("seconds" if self._budget.seconds else "trials", self._moments()[-1]),
-            yaxis=style.score_axis(self._objective, (y for trace in bands for y in trace["y"])),
-        )
-        finals = style.figure(
-            spread(standing.scores for standing in self.standings),
-            height=380,
-            xaxis=style.named_axis([standing.name for standing in self.standings]),
-            yaxis=style.axis(self._objective.name),
-        )
+        scores = {standing.name: standing.scores for standing in self.standings}
         return {
-            "progress": Plot(
-                "Progress", "The median best so far, in a band from worst to best seed.", progress
-            ),
-            "spread": Plot("At the end", "The best score of every run.", finals),
+            "progress": contest.progress(self._runs, self._objective, self._budget),
+            "spread": contest.finals(scores, self._objective),
         }
-
-    def _moments(self) -> list[float]:
-        if self._budget.seconds:
-            return np.linspace(0, self._budget.seconds, MOMENTS).tolist()
-        return style.thinned(range(1, (self._budget.trials or 1) + 1), MOMENTS)
-
-    def _band(self, name: str, index: int) -> Iterator[Json]:
-        """It begins once every run has a score."""
-        moments, colour = self._moments(), style.PALETTE[index % len(style.PALETTE)]
-        if not (table := [self._best_so_far(run, moments) for run in self._runs[name] if run.best]):
-            return
-        low, middle, high = np.quantile(table, [0, 0.5, 1], axis=0).tolist()
-        known = [row for row in zip(moments, low, high, strict=True) if not np.isnan(row[1])]
-        x, low, high = ([row[part] for row in known] for part in range(3))
-        yield style.line(name, x + x[::-1], low + high[::-1], colour, width=0) | {
-            "fill": "toself",
-            "fillcolor": colour,
-            "opacity": 0.14,
-            "hoverinfo": "skip",
-            "showlegend": False,
-            "legendgroup": str(index),
-        }
-        yield style.line(name, moments, middle, colour) | {"legendgroup": str(index)}
-
-    def _best_so_far(self, run: History, moments: list[float]) -> list[Any]:
-        def spent(trial: Trial) -> float:
-            return trial.finished_at if self._budget.seconds else trial.number + 1
-
-        records = record_holders(sorted(run.scored(), key=spent))
-        scores = [np.nan, *(trial.score for trial in records)]
-        return [scores[bisect_right(records, moment, key=spent)] for moment in moments]

@@ -49,7 +49,7 @@ def _epochs(history: History, best: Trial) -> Iterator[str]:
 
 
 def _search(history: History, best: Trial) -> Iterator[str]:
-    count, scored, rejected = len(history.trials), history.scored(), len(history.rejections)
+    count, scored = len(history.trials), history.scored()
     tied = sum(trial.fitness == best.fitness for trial in scored)
     if tied >= max(MANY_TIED * count, 3):
         yield f"{tied:,} trials share the best score, so the objective cannot tell them apart."
@@ -57,5 +57,5 @@ def _search(history: History, best: Trial) -> Iterator[str]:
         yield "The winner is among the last tenth of the trials. A larger budget may still pay."
     if (failed := 1 - len(scored) / count) >= MANY_FAILED:
         yield f"{failed:.0%} of the trials failed, and they count against the budget. Mend their cause."
-    if (unbuildable := rejected / (rejected + count)) >= MANY_UNBUILDABLE:
+    if (unbuildable := history.unbuildable_share) >= MANY_UNBUILDABLE:
         yield f"{unbuildable:.0%} of the models drawn could not be built. Narrower ranges would waste less."

@@ -71,7 +71,7 @@ def _configuration(history: History) -> Iterator[dict[str, Any]]:
 
 
 def _failures(history: History) -> list[dict[str, Any]]:
-    failed = [trial for _, trial in sorted(history.trials.items()) if trial.error]
+    failed = [trial for trial in history.in_order() if trial.error]
     return [
         {
             "cause": cause.line,

@@ -38,7 +38,7 @@ def summary(history: History, folder: Path | None) -> str:
     if failures := [trial.error for trial in history.trials.values() if trial.error]:
         rows.append(("Failed", f"{len(failures)} trials, most often: {_commonest(failures)}"))
     if rejected := list(history.rejections.values()):
-        share = len(rejected) / (len(rejected) + len(history.trials))
+        share = history.unbuildable_share
         rows.append(
             (
                 "Unbuildable",

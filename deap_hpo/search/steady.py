@@ -34,7 +34,7 @@ class SteadyPlanner(Planner):
         super().__init__(plan, store)
         self.strategy, self._timing = strategy, timing
         self.notice(plan.space)
-        self._trials = sorted(store.history.trials.values(), key=lambda trial: trial.number)
+        self._trials = store.history.in_order()
         self._places = {config_key(trial.config): place for place, trial in enumerate(self._trials)}
         self._met = {trial.number for trial in self._trials}
         self._epochs = sum(len(trial.curve) for trial in self._trials)

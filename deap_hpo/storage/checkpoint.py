@@ -33,7 +33,7 @@ def write_checkpoint(path: Path, history: History, sequence: int) -> None:
         file.attrs.update(format=FORMAT, version=VERSION, sequence=sequence)
         for name, value in asdict(history.facts).items():
             file[f"run/{name}"] = json.dumps(value)
-        _write_trials(file.create_group("trials"), [history.trials[n] for n in sorted(history.trials)])
+        _write_trials(file.create_group("trials"), history.in_order())
         _write_lists(file, "populations", [generation.members for generation in history.generations], "i8")
         file["rejections/hash"] = np.array(list(history.rejections), "i8")
         _write_json(file, "rejections/cause", history.rejections.values())

@@ -69,7 +69,7 @@ def diversity(history: History) -> Plot | None:
     stretches = [Generation(end, numbers[end - size : end]) for end in range(size, len(numbers) + 1, size)]
     evolved = len(history.generations) > 1
     groups = thinned(history.generations if evolved else stretches, MOST_GENERATIONS)
-    varying = columns(history.facts.space, [history.trials[number] for number in numbers])
+    varying = columns(history.facts.space, history.in_order())
     if not groups or not varying:
         return None
     table = np.column_stack([column.scaled for column in varying])
