@@ -32,7 +32,7 @@ StartFrom = Annotated[str | None, Option(metavar="DIR", help="Try an earlier run
 Retrain = Annotated[
     int | None, Option(metavar="N", help="Then train the best three again, on N fresh seeds each.")
 ]
-Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same search.")]
+Seed = Annotated[int | None, Option(metavar="N", help="Seeds the strategy and every training.")]
 Out = Annotated[str | None, Option(metavar="DIR", help="Where to keep the run; by default under runs/.")]
 Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any dotted key of the TOML.")
