@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from deap_hpo.report.causes import causes
-from deap_hpo.report.wording import duration, labelled, number, printable, shortened
+from deap_hpo.report.wording import counted, duration, labelled, number, printable, shortened
 from deap_hpo.search.budget import Budget
 from deap_hpo.search.rehearsal import Rehearsal
 
@@ -51,7 +51,7 @@ def _values(declared: Mapping[str, Any]) -> str:
 
 
 def _whole_search(rehearsal: Rehearsal, budget: Budget, population: int) -> str:
-    workers = f"{rehearsal.workers} worker{'s' * (rehearsal.workers > 1)}"
+    workers = counted(rehearsal.workers, "worker")
     a_trial = statistics.fmean(rehearsal.training_seconds)
     trials = budget.trials or (budget.generations or 0) * population
     trials = int(min(trials, rehearsal.space.size))

@@ -4,7 +4,7 @@ import math
 import sys
 from typing import Any, Self
 
-from deap_hpo.report.wording import duration, number, pairs, printable
+from deap_hpo.report.wording import counted, duration, number, pairs, printable
 from deap_hpo.search.budget import Budget, Clock
 from deap_hpo.storage.store import Store
 from deap_hpo.trials import Trial, last_line
@@ -27,7 +27,7 @@ class Progress:
             self._live = Live(console=Console(stderr=True), get_renderable=self._display, transient=True)
             self._live.start(refresh=True)
         if self._shown and self._store.history.trials:
-            self._print(f"Continuing after {len(self._store.history.trials)} trials.")
+            self._print(f"Continuing after {counted(len(self._store.history.trials), 'trial')}.")
         return self
 
     def __exit__(self, *details: object) -> None:
@@ -66,7 +66,8 @@ class Progress:
 
     def _status(self) -> str:
         history, budget = self._store.history, self._budget
-        parts = [f"{len(history.trials)}{f'/{budget.trials}' if budget.trials else ''} trials"]
+        done = len(history.trials)
+        parts = [f"{done}/{budget.trials} trials" if budget.trials else counted(done, "trial")]
         if budget.generations:
             parts.append(
                 f"generation {min(len(history.generations) + 1, budget.generations)}/{budget.generations}"

@@ -6,7 +6,7 @@ from deap_hpo.history import History
 from deap_hpo.report.causes import causes
 from deap_hpo.report.hints import hints
 from deap_hpo.report.retrained import retrained, verdict
-from deap_hpo.report.wording import duration, labelled, number, pairs, printable
+from deap_hpo.report.wording import counted, duration, labelled, number, pairs, printable
 from deap_hpo.storage.folder import CHECKPOINT, REPORT
 from deap_hpo.storage.weights import BEST_MODEL
 
@@ -36,7 +36,7 @@ def summary(history: History, folder: Path | None) -> str:
             "Retrained", [*map(str, retrained(history)), f"Means with 95% intervals. {conclusion}"]
         )
     if failures := [trial.error for trial in history.trials.values() if trial.error]:
-        rows.append(("Failed", f"{len(failures)} trials, most often: {_commonest(failures)}"))
+        rows.append(("Failed", f"{counted(len(failures), 'trial')}, most often: {_commonest(failures)}"))
     if rejected := list(history.rejections.values()):
         share = history.unbuildable_share
         rows.append(
@@ -58,8 +58,7 @@ def _block(label: str, lines: list[str]) -> list[tuple[str, str]]:
 def _search_line(history: History) -> str:
     strategy = history.facts.settings.get("strategy", {}).get("name", "search")
     ending = history.facts.stop_reason or "unfinished"
-    trials = "1 trial" if len(history.trials) == 1 else f"{len(history.trials)} trials"
-    return f"{strategy}, {trials} in {duration(history.seconds)}: {ending}"
+    return f"{strategy}, {counted(len(history.trials), 'trial')} in {duration(history.seconds)}: {ending}"
 
 
 def _commonest(errors: list[str]) -> str:

@@ -17,6 +17,10 @@ def duration(seconds: float) -> str:
     return f"{minutes}m {int(seconds % 60):02d}s" if minutes else f"{seconds:.1f}s"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def pairs(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{printable(name)}={number(value)}" for name, value in values.items())
 
