@@ -30,9 +30,11 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def matrix_rate() -> float:
-    """Operations a second in a large float32 product."""
+    """Operations a second in a large float32 product, by NumPy or the backend, whichever is faster."""
     square = np.ones((2000, 2000), np.float32)
-    return 2 * 2000**3 / min(timed(lambda: square @ square) for _ in range(5))
+    tensor = keras.ops.convert_to_tensor(square)
+    products = [lambda: square @ square, lambda: np.asarray(keras.ops.matmul(tensor, tensor))]
+    return 2 * 2000**3 / min(timed(product) for product in 5 * products)
 
 
 def operations(model: Any, data: Dataset) -> float:
