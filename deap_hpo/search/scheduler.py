@@ -51,7 +51,7 @@ class Scheduler:
     ) -> None:
         self.plan, self.scoring, self.store, self.clock = plan, scoring, store, clock
         self.timing = Timing()
-        self._planner = _planner_for(strategy, plan, store, self.timing)
+        self._planner = _planner_for(strategy, plan, scoring, store, self.timing)
         self._resolver = Resolver(self._planner, store, probing)
         self._queue: deque[Candidate] = deque()  # proposed, and not yet a trial
         self._running: dict[int, _Running] = {}
@@ -192,8 +192,10 @@ class Scheduler:
         return trial
 
 
-def _planner_for(strategy: BaseStrategy, plan: Plan, store: Store, timing: Timing) -> Planner:
+def _planner_for(
+    strategy: BaseStrategy, plan: Plan, scoring: Scoring, store: Store, timing: Timing
+) -> Planner:
     if isinstance(strategy, AsyncStrategy):
-        return SteadyPlanner(strategy, plan, store, timing)
+        return SteadyPlanner(strategy, plan, scoring, store, timing)
     assert isinstance(strategy, Strategy)
     return GenerationPlanner(strategy, plan, store)

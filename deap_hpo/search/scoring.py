@@ -61,6 +61,14 @@ class Scoring:
         status: Status = "complete" if answer.finished else "stopped"
         return replace(blank, status=status, score=curve[epoch], metrics=metrics, fitness=fitness)
 
+    def fitness_with(self, trial: Trial, score: float) -> float:
+        """The first fitness that the trial would have with another score; NaN if it would have none."""
+        metrics = trial.metrics | {"seconds": trial.seconds, self.objectives[0].name: score}
+        try:
+            return self._fitness_of(self.objectives, metrics)[0]
+        except (ArithmeticError, ValueError):
+            return math.nan
+
     def _fitness_of(self, objectives: Sequence[Objective], metrics: dict[str, float]) -> tuple[float, ...]:
         if missing := [objective.name for objective in objectives if objective.name not in metrics]:
             raise unknown("objective", missing[0], metrics)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deap_hpo.search.planner import Candidate, Plan, Planner
+from deap_hpo.search.scoring import Scoring
 from deap_hpo.seeds import derive_seed, seeded
 from deap_hpo.space.space import Space
 from deap_hpo.storage.store import Store
@@ -30,9 +31,11 @@ class _Offer(Candidate):
 
 
 class SteadyPlanner(Planner):
-    def __init__(self, strategy: AsyncStrategy, plan: Plan, store: Store, timing: Timing) -> None:
+    def __init__(
+        self, strategy: AsyncStrategy, plan: Plan, scoring: Scoring, store: Store, timing: Timing
+    ) -> None:
         super().__init__(plan, store)
-        self.strategy, self._timing = strategy, timing
+        self.strategy, self._scoring, self._timing = strategy, scoring, timing
         self.notice(plan.space)
         self._trials = store.history.in_order()
         self._places = {config_key(trial.config): place for place, trial in enumerate(self._trials)}
@@ -105,6 +108,7 @@ class SteadyPlanner(Planner):
             timed=self._timing.heeded and any(trial.seconds > 0 for trial in self._trials[-20:]),
             seconds_left=self._timing.seconds_left,
             restart=self._restart_epochs(),
+            fitness_with=self._scoring.fitness_with,
             memo=self._memo,
         )
 

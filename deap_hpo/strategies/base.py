@@ -3,7 +3,7 @@
 import inspect
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -131,6 +131,7 @@ class Situation:
     timed: bool = False  # whether the trials' seconds may be heeded
     seconds_left: float | None = None
     restart: float | None = None  # what starting a job costs, in epochs, once that has been timed
+    fitness_with: Callable[[Trial, float], float] = lambda _, score: score  # had the trial scored otherwise
     memo: dict[str, Any] = field(default_factory=dict)  # for what can be recomputed; emptied at times
 
     def is_paused(self, place: int) -> bool:

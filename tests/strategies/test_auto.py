@@ -12,6 +12,7 @@ import deap_hpo as dh
 from deap_hpo.api.options import SearchOptions
 from deap_hpo.api.session import Session, Subject
 from deap_hpo.objectives import Objective
+from deap_hpo.search.scoring import Scoring
 from deap_hpo.space.encodings import RealEncoding
 from deap_hpo.space.space import Space
 from deap_hpo.storage.weights import KEPT_PAUSED, Weights
@@ -198,9 +199,17 @@ class Accuracies:
         finished, objective = job.epochs.stop == EPOCHS, Objective("val_accuracy", "max")
         yield Result(logs, {}, random.SystemRandom().random(), objective, finished, state=b"state")
 
-    def search(self, **search):
-        subject = Subject(self, settings={}, space=Space(PLANE), epochs=EPOCHS)
+    def search(self, fitness=None, **search):
+        subject = Subject(self, {}, Scoring(fitness=fitness), space=Space(PLANE), epochs=EPOCHS)
         return Session(subject, SearchOptions(workers=0, report=False, **search)).run()
+
+
+def test_the_unit_of_a_fitness_function_does_not_change_the_search():
+    def epochs_and_configs(scale):
+        run = Accuracies().search(lambda score, metrics: -scale * score, trials=20)
+        return [(len(trial.curve), trial.config) for trial in run.trials]
+
+    assert epochs_and_configs(128) == epochs_and_configs(1)
 
 
 def test_paused_trainings_repeat_whatever_the_clock_says_and_after_an_interruption(tmp_path):

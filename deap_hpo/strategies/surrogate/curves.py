@@ -25,7 +25,7 @@ class Curves:
         known: dict[int, tuple[Trial, np.ndarray]] = situation.memo.setdefault("curves", {})
         for place, trial in enumerate(situation.trials):
             if place not in known or known[place][0] is not trial:
-                known[place] = trial, _read(trial, self.rungs)
+                known[place] = trial, _read(trial, self.rungs, situation)
         table = np.array([rows for _, rows in known.values()]).reshape(-1, 2, len(self.rungs))
         self._costs, self._extrapolated = table.clip(-FAILED, FAILED).swapaxes(0, 1)
         self._scale = _scale(self._costs[np.isfinite(self._costs)])
@@ -88,16 +88,15 @@ def _regression(inputs: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.n
     return weights, doubt, noise
 
 
-def _read(trial: Trial, rungs: list[int]) -> np.ndarray:
+def _read(trial: Trial, rungs: list[int], situation: Situation) -> np.ndarray:
     """At each rung, the best cost so far, and where its recent fall would take it by the end.
 
     Both are NaN at a rung that is still to come, and for a failure.
     """
     if not trial.fitness or len(rungs) == 1:
         return np.full((2, len(rungs)), trial.fitness[0] if trial.fitness else np.nan)
-    # Measured from its best epoch, a curve falls whichever way the objective points.
-    gaps = np.fmin.accumulate(np.abs(np.array(trial.curve) - trial.score))
-    costs = trial.fitness[0] + np.fmin(gaps, FAILED)
+    costs = np.fmin([situation.fitness_with(trial, score) for score in trial.curve], FAILED)
+    costs = np.minimum.accumulate(costs).clip(trial.fitness[0])  # a user's fitness may favour another epoch
     costs = np.append(costs, np.nan if trial.status == "stopped" else costs[-1])
     now = np.array(rungs)
     before = np.maximum((RECENT * now).astype(int), 1)
