@@ -8,12 +8,17 @@ UNSCALED = (0.0, 1.0)
 
 
 def finish(
-    body: list[layers.Layer], optimizer: keras.Optimizer, classes: int | None, target_scale: Scale = UNSCALED
+    body: list[layers.Layer],
+    optimizer: keras.Optimizer,
+    classes: int | None,
+    target_scale: Scale = UNSCALED,
+    smoothing: float = 0,
 ) -> keras.Model:
     """Return the compiled classifier, or for `classes=None` the regressor, that ends these layers."""
     if classes is not None:
         model = keras.Sequential([*body, layers.Dense(classes, "softmax")])
-        model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"])
+        loss = keras.losses.SparseCategoricalCrossentropy(label_smoothing=smoothing)
+        model.compile(optimizer, loss, metrics=["accuracy"])
         return model
     # The network and the loss work at unit scale; predictions and errors are in the target's units.
     mean, deviation = target_scale

@@ -30,6 +30,7 @@ def build_model(
     summary = hp.Choice("summary", list(SUMMARIES))
     units = hp.Int("units", 0, 512, step=128)
     dropout = hp.Float("dropout", 0, 0.5, default=0.2)
+    smoothing = hp.Float("smoothing", 0, 0.2, step=0.05) if classes else 0
 
     body = [keras.Input(input_shape), *augmentation(hp, input_shape)]
     for block in range(blocks):
@@ -40,9 +41,11 @@ def build_model(
             body.append(layers.ReLU())
     body.append(SUMMARIES[summary]())
     if units:
-        body += [*normalised(layers.Dense(units, use_bias=False)), layers.ReLU()]
+        body += normalised(layers.Dense(units, use_bias=False))
+        if not hp.Boolean("linear"):  # many classes with few examples each are told apart better without it
+            body.append(layers.ReLU())
     body.append(layers.Dropout(dropout))
-    model = finish(body, scheduled_optimizer(hp, training_steps), classes, target_scale)
+    model = finish(body, scheduled_optimizer(hp, training_steps), classes, target_scale, smoothing)
     if max_work := hp.Fixed("max_work", None):
         limit_work(model.layers, max_work)
     return model

@@ -98,6 +98,16 @@ def test_a_modern_family_distorts_only_in_training_and_anneals_to_the_last_step(
     np.testing.assert_allclose(loaded(x, training=False), model(x, training=False), atol=1e-6)
 
 
+def test_a_modern_cnn_can_smooth_its_labels_and_end_linearly():
+    plain, changed = (
+        build("modern_cnn", {"units": 128} | genome, (8, 8, 1), training_steps=1)
+        for genome in ({"smoothing": 0.0, "linear": False}, {"smoothing": 0.1, "linear": True})
+    )
+    assert len(changed.layers) == len(plain.layers) - 1
+    label, certain = np.array([0]), np.array([[1.0, 0.0]], np.float32)
+    assert float(plain.loss(label, certain)) < 1e-4 < float(changed.loss(label, certain))
+
+
 def test_a_modern_cnn_over_its_work_limit_is_unbuildable():
     from deap_hpo.models.modern_cnn import build_model
 
