@@ -27,7 +27,8 @@ def discover(executor: Executor, seed: int, given: Sequence[Config], patterns: I
     ):
         if resolution.error:
             raise InputError(
-                f"The starting configuration {config} cannot be built: {last_line(resolution.error)}"
+                f"The starting configuration {config} cannot be built: {last_line(resolution.error)}\n"
+                "Change it, or search without it: start_from=[]."
             )
         space, built = space.grown(resolution.declared), True
     for round_number in range(MOST_ROUNDS):

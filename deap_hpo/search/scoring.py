@@ -8,7 +8,7 @@ from typing import Any
 from deap_hpo.errors import InputError, unknown
 from deap_hpo.objectives import SCORE, Objective
 from deap_hpo.search.fitness import FITNESS_FUNCTIONS, Fitness
-from deap_hpo.trials import Failure, Result, Status, Trial
+from deap_hpo.trials import Failure, Logs, Result, Status, Trial
 
 _WHOLE_TRIAL_METRICS = ("parameters", "seconds")  # they have no curve, so they cannot choose an epoch
 
@@ -48,7 +48,7 @@ class Scoring:
         if epoch is None:
             cause = f"{lead.name} was {curve[-1]}" if curve else f"{lead.name} was not reported"
             return replace(blank, status="failed", error=f"No finite score: {cause}.")
-        metrics = {name: log[epoch] for name, log in answer.logs.items() if len(log) > epoch} | answer.metrics
+        metrics = _logged_at(answer.logs, epoch) | answer.metrics
         try:
             fitness = self._fitness_of(objectives, metrics | {"seconds": blank.seconds})
         except InputError:
@@ -61,12 +61,14 @@ class Scoring:
         status: Status = "complete" if answer.finished else "stopped"
         return replace(blank, status=status, score=curve[epoch], metrics=metrics, fitness=fitness)
 
-    def fitness_with(self, trial: Trial, score: float) -> float:
-        """The first fitness that the trial would have with another score; NaN if it would have none."""
-        metrics = trial.metrics | {"seconds": trial.seconds, self.objectives[0].name: score}
+    def fitness_at(self, trial: Trial, epoch: int) -> float:
+        """The first fitness that the trial would have if this were its best epoch; NaN for none."""
+        if not math.isfinite(trial.curve[epoch]):
+            return math.nan
+        metrics = trial.metrics | _logged_at(trial.logs, epoch) | {"seconds": trial.seconds}
         try:
             return self._fitness_of(self.objectives, metrics)[0]
-        except (ArithmeticError, ValueError):
+        except Exception:  # a user's function need not expect the scores of early epochs
             return math.nan
 
     def _fitness_of(self, objectives: Sequence[Objective], metrics: dict[str, float]) -> tuple[float, ...]:
@@ -78,6 +80,10 @@ class Scoring:
         if self._fitness in FITNESS_FUNCTIONS.values() and lead.direction == "min":
             raise InputError(f"This fitness function needs an objective like accuracy, not {lead.name!r}.")
         return (float(self._fitness(metrics[lead.name], metrics)),)
+
+
+def _logged_at(logs: Logs, epoch: int) -> dict[str, float]:
+    return {name: log[epoch] for name, log in logs.items() if len(log) > epoch}
 
 
 def _objectives_of(result: Result) -> list[Objective]:

@@ -108,7 +108,7 @@ class SteadyPlanner(Planner):
             timed=self._timing.heeded and any(trial.seconds > 0 for trial in self._trials[-20:]),
             seconds_left=self._timing.seconds_left,
             restart=self._restart_epochs(),
-            fitness_with=self._scoring.fitness_with,
+            fitness_at=self._scoring.fitness_at,
             memo=self._memo,
         )
 

@@ -131,7 +131,7 @@ class Situation:
     timed: bool = False  # whether the trials' seconds may be heeded
     seconds_left: float | None = None
     restart: float | None = None  # what starting a job costs, in epochs, once that has been timed
-    fitness_with: Callable[[Trial, float], float] = lambda _, score: score  # had the trial scored otherwise
+    fitness_at: Callable[[Trial, int], float] = lambda trial, epoch: trial.curve[epoch]  # NaN for none
     memo: dict[str, Any] = field(default_factory=dict)  # for what can be recomputed; emptied at times
 
     def is_paused(self, place: int) -> bool:

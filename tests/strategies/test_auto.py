@@ -205,11 +205,24 @@ class Accuracies:
 
 
 def test_the_unit_of_a_fitness_function_does_not_change_the_search():
-    def epochs_and_configs(scale):
-        run = Accuracies().search(lambda score, metrics: -scale * score, trials=20)
+    def epochs_and_configs(fitness):
+        run = Accuracies().search(fitness, trials=20)
         return [(len(trial.curve), trial.config) for trial in run.trials]
 
-    assert epochs_and_configs(128) == epochs_and_configs(1)
+    plain = epochs_and_configs(None)
+    assert epochs_and_configs(lambda score, metrics: -128 * score) == plain
+    assert epochs_and_configs(lambda score, metrics: -metrics["val_accuracy"]) == plain
+
+
+def test_a_fitness_function_need_not_cope_with_early_epochs():
+    def fussy(score, metrics):
+        assert score in at_pauses
+        return -score
+
+    starts = [{"x": x / 10, "y": 0.5} for x in range(10)]
+    at_pauses = {1 - steady(config, epochs - 1) for config in starts for epochs in (EPOCHS // 3, EPOCHS)}
+    run = Accuracies().search(fussy, trials=10, start_from=starts)
+    assert {trial.status for trial in run.trials} == {"complete"}
 
 
 def test_paused_trainings_repeat_whatever_the_clock_says_and_after_an_interruption(tmp_path):

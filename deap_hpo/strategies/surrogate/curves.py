@@ -95,7 +95,7 @@ def _read(trial: Trial, rungs: list[int], situation: Situation) -> np.ndarray:
     """
     if not trial.fitness or len(rungs) == 1:
         return np.full((2, len(rungs)), trial.fitness[0] if trial.fitness else np.nan)
-    costs = np.fmin([situation.fitness_with(trial, score) for score in trial.curve], FAILED)
+    costs = np.fmin([situation.fitness_at(trial, epoch) for epoch in range(len(trial.curve))], FAILED)
     costs = np.minimum.accumulate(costs).clip(trial.fitness[0])  # a user's fitness may favour another epoch
     costs = np.append(costs, np.nan if trial.status == "stopped" else costs[-1])
     now = np.array(rungs)
