@@ -55,7 +55,7 @@ def _moments(budget: Budget) -> list[float]:
 def _band(name: str, index: int, runs: list[History], budget: Budget) -> Iterator[Json]:
     """It begins once every run has a score."""
     moments, colour = _moments(budget), style.PALETTE[index % len(style.PALETTE)]
-    if not (table := [_best_so_far(run, budget) for run in runs if run.best]):
+    if not (table := [_best_so_far(run, moments, budget) for run in runs if run.best]):
         return
     low, middle, high = np.quantile(table, [0, 0.5, 1], axis=0).tolist()
     known = [row for row in zip(moments, low, high, strict=True) if not np.isnan(row[1])]
@@ -71,10 +71,10 @@ def _band(name: str, index: int, runs: list[History], budget: Budget) -> Iterato
     yield style.line(name, moments, middle, colour) | {"legendgroup": str(index)}
 
 
-def _best_so_far(run: History, budget: Budget) -> list[Any]:
+def _best_so_far(run: History, moments: list[float], budget: Budget) -> list[Any]:
     def spent(trial: Trial) -> float:
         return trial.finished_at if budget.seconds else trial.number + 1
 
     records = record_holders(sorted(run.scored(), key=spent))
     scores = [np.nan, *(trial.score for trial in records)]
-    return [scores[bisect_right(records, moment, key=spent)] for moment in _moments(budget)]
+    return [scores[bisect_right(records, moment, key=spent)] for moment in moments]
