@@ -83,8 +83,8 @@ def _check_options(options: Mapping[str, Any], loader: Callable[..., Dataset]) -
     for name, value in options.items():
         if name not in types:
             raise unknown("data option", name, types)
-        if isinstance(value, bool) or not isinstance(value, types[name]):
+        if isinstance(value, bool) != (types[name] is bool) or not isinstance(value, types[name]):
             expected = getattr(types[name], "__name__", types[name])
             raise InputError(f"The data option {name} takes {expected}, not {value!r}.")
-        if isinstance(value, int) and value < 1:
+        if type(value) is int and value < 1:
             raise InputError(f"The data option {name} is at least 1, not {value}.")

@@ -14,6 +14,7 @@ from deap_hpo.errors import InputError
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 MAX_VALUES = 2_000_000_000  # images times pixels times channels: 8 GB
+MARGIN = 0.1  # on each side of cropped ink, so that augmentation has room to move it
 _SURVEYED = 100  # training images whose size and colour decide the shape
 
 
@@ -40,8 +41,18 @@ def load(folder: Path, size: int = 32) -> Dataset:
 def read_inputs(files: Sequence[Path], preprocessing: dict[str, Any]) -> np.ndarray:
     """Prepare image files as the training images were."""
     _check_size(len(files), preprocessing["shape"])
-    pixels = _read_all(files, preprocessing["shape"])
+    pixels = _read_all(files, preprocessing["shape"], preprocessing.get("crop", False))
     return scaled(255 - pixels if preprocessing["invert"] else pixels)
+
+
+def around_ink(drawing: Image.Image) -> Image.Image:
+    """Return the square around a dark drawing, so that its place and size on the page no longer matter."""
+    ink = drawing.crop(drawing.convert("L").point(lambda grey: grey < 128).getbbox())
+    ink.thumbnail((1024, 1024))  # or the square around a long strip would fill the memory
+    side = round(max(ink.size) * (1 + 2 * MARGIN))
+    square = Image.new(ink.mode, (side, side), "white")
+    square.paste(ink, ((side - ink.width) // 2, (side - ink.height) // 2))
+    return square
 
 
 def image_files(folder: Path) -> list[Path]:
@@ -84,11 +95,12 @@ def _check_size(images: int, shape: Sequence[int]) -> None:
         raise InputError(f"{images:,} images shaped {tuple(shape)} pass the limit of {MAX_VALUES:,} values.")
 
 
-def _read_all(files: Sequence[Path], shape: Sequence[int]) -> np.ndarray:
+def _read_all(files: Sequence[Path], shape: Sequence[int], crop: bool = False) -> np.ndarray:
     height, width, channels = shape
     pixels = np.empty((len(files), *shape), np.uint8)
     for row, file in enumerate(files):
-        image = _open(file, at_least=4 * max(height, width)).convert("L" if channels == 1 else "RGB")
+        image = around_ink(_open(file)) if crop else _open(file, at_least=4 * max(height, width))
+        image = image.convert("L" if channels == 1 else "RGB")
         pixels[row] = np.asarray(image.resize((width, height), Image.Resampling.LANCZOS)).reshape(shape)
     return pixels
 

@@ -31,6 +31,8 @@ def test_caps_shrink_their_splits_only():
         ("omniglott", {}, "Did you mean 'omniglot'"),
         ("omniglot", {"sise": 28}, "Did you mean 'size'"),
         ("omniglot", {"size": "28"}, "size takes int"),
+        ("omniglot", {"size": True}, "size takes int"),
+        ("omniglot", {"crop": 1}, "crop takes bool"),
         ("omniglot", {"size": 500}, "between 1 and 105"),
         ("digits", {"train_size": 0}, "at least 1"),
         ("digits", {"target": "label"}, "not a table"),

@@ -48,8 +48,17 @@ def test_it_is_downloaded_and_prepared_once(archives, capsys, tmp_path):
     assert load_dataset("omniglot").fingerprint() == first.fingerprint()
 
 
-def test_an_image_file_is_prepared_as_in_training(archives, tmp_path):
-    data = load_dataset("omniglot")
+def test_cropping_centres_the_ink_and_has_its_own_cache(archives):
+    whole, cropped = load_dataset("omniglot"), load_dataset("omniglot", crop=True)
+    assert np.array_equal(whole.train.y, cropped.train.y)
+    assert whole.train.x[:, 0].any(axis=(1, 2)).all()
+    assert cropped.train.x[:, 13:15].any(axis=(1, 2, 3)).all()
+    assert not cropped.train.x[:, :5].any()
+
+
+@pytest.mark.parametrize("crop", [False, True])
+def test_an_image_file_is_prepared_as_in_training(archives, tmp_path, crop):
+    data = load_dataset("omniglot", crop=crop)
     with ZipFile(archives[0]) as archive:
         file = archive.extract(archive.namelist()[5], tmp_path)
     x, _ = read_examples(tmp_path / file, data.preprocessing)

@@ -27,6 +27,13 @@ def test_a_folder_for_each_class(tmp_path):
     assert len(names["file"]) == 10 and np.array_equal(x[0], data.train.x[data.train.y == 1][0])
 
 
+@pytest.mark.parametrize("size", [(8, 8), (80, 40), (200_000, 1)])
+def test_a_blank_page_stays_blank_when_cropped(tmp_path, size):
+    Image.new("RGB", size, "white").save(tmp_path / "blank.png")
+    x, _ = read_examples(tmp_path / "blank.png", GREY | {"crop": True})
+    assert np.array_equal(x, np.ones((1, 2, 2, 1)))
+
+
 def test_given_splits_are_kept_and_small_grey_images_stay_so(tmp_path):
     paint(tmp_path / "train", ["black", "white"], size=(8, 8))
     paint(tmp_path / "test", ["white"], count=3)

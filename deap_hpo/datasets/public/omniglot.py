@@ -14,8 +14,10 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
+from PIL import Image
 
 from deap_hpo.datasets.dataset import Dataset, Split
+from deap_hpo.datasets.pictures import around_ink
 from deap_hpo.datasets.pixels import image_dataset
 from deap_hpo.datasets.public.sources import Source, prepared
 from deap_hpo.errors import InputError
@@ -38,12 +40,13 @@ DRAWN_SIZE = 105
 _DRAWING = re.compile(r"images_\w+/(?P<character>[^/]+/character\d+)/\d+_\d+\.png")
 
 
-def load(size: int = 28) -> Dataset:
+def load(size: int = 28, crop: bool = False) -> Dataset:
     """Split each character's drawings 14 / 3 / 3, at `size` pixels a side, with ink as 1."""
     if not 1 <= size <= DRAWN_SIZE:
         raise InputError(f"Omniglot's size lies between 1 and {DRAWN_SIZE} pixels, not {size}.")
     archives = [SOURCE.obtain(name) for name in SOURCE.checksums]
-    parts = [prepared(f"omniglot-{size}", archive, partial(_read, archive, size)) for archive in archives]
+    name = f"omniglot-cropped-{size}" if crop else f"omniglot-{size}"
+    parts = [prepared(name, archive, partial(_read, archive, size, crop)) for archive in archives]
     labels = np.concatenate([part["characters"] for part in parts]).tolist()
     pixels = np.concatenate([part["pixels"] for part in parts])
     drawings = Split(pixels, np.arange(len(pixels)) // DRAWINGS)
@@ -51,12 +54,13 @@ def load(size: int = 28) -> Dataset:
     random = np.random.RandomState(0)
     rows = np.array([random.permutation(DRAWINGS) + DRAWINGS * label for label in range(len(labels))])
     splits = [drawings.take(random.permutation(part.ravel())) for part in np.split(rows, [14, 17], axis=1)]
-    return image_dataset(splits, labels, invert=True)
+    data = image_dataset(splits, labels, invert=True)
+    if crop:
+        data.preprocessing["crop"] = True
+    return data
 
 
-def _read(path: Path, size: int) -> dict[str, np.ndarray]:
-    from PIL import Image
-
+def _read(path: Path, size: int, crop: bool) -> dict[str, np.ndarray]:
     print(f"Preparing {path.name}, once ...", file=sys.stderr)
     content, pixels, characters = hashlib.sha256(), [], []
     try:
@@ -64,6 +68,8 @@ def _read(path: Path, size: int) -> dict[str, np.ndarray]:
             for drawing in filter(None, map(_DRAWING.fullmatch, sorted(archive.namelist()))):
                 image = Image.open(BytesIO(archive.read(drawing[0]))).convert("L")
                 content.update(drawing[0].encode() + image.tobytes())
+                if crop:
+                    image = around_ink(image)
                 pixels.append(np.asarray(image.resize((size, size), Image.Resampling.LANCZOS)))
                 characters.append(drawing["character"])
     except (BadZipFile, OSError, zlib.error) as error:
