@@ -73,6 +73,36 @@ def test_other_batch_sizes(classifier, data, always_xla, batch_size):
     assert_same_as_fit(classifier(optimizer="sgd"), data, batch_size=batch_size)
 
 
+def test_an_elastic_transform_leaves_each_image_with_its_label(trainer, train, classifier):
+    build_model = classifier(
+        lambda: layers.Reshape((3, 2, 1)),
+        lambda: layers.RandomElasticTransform(factor=(1, 1), scale=(0.1, 0.1), value_range=(-9, 9)),
+        layers.Flatten,
+        optimizer=lambda: keras.optimizers.Adam(0.3),
+    )
+    assert train(trainer(build_model, epochs=4), until=4).logs["accuracy"][-1] > 0.8
+
+
+@only_tensorflow
+@pytest.mark.parametrize("kind", ["subclass", "lambda"])
+def test_own_layers_see_the_size_of_each_batch(classifier, data, kind):
+    sizes = set()
+
+    def note(x):
+        sizes.add(x.shape[0])
+        return x
+
+    class Noting(layers.Layer):
+        def call(self, x):
+            return note(x)
+
+    model = classifier(Noting if kind == "subclass" else lambda: layers.Lambda(note))(None)
+    build_for_training(model, data.train)
+    sizes.clear()
+    CompiledEpochs(model, call_for(data, batch_size=32), Residents(), 5).run(0)
+    assert sizes == {32, 75 % 32, 41 % 32}
+
+
 def test_the_way_through_fit_means_the_same(classifier, data):
     assert_same_as_fit(classifier(optimizer="sgd"), data, FitEpochs)
 

@@ -129,8 +129,17 @@ def _loop(step: Callable[..., Any], arrays: list[Any], batches: Any) -> None:
 
 
 def _ignores_batch_size(model: keras.Model) -> bool:
-    """With several outputs, Keras weights the log of each loss by the size that it sees when tracing."""
-    return model._compile_loss is not None and model._compile_loss.built and not model._compile_loss.metrics
+    """Whether a step means the same when it is traced without the size of its batch."""
+    # With several outputs, Keras weights the log of each loss by the size that it sees when tracing.
+    loss = model._compile_loss
+    if loss is None or not loss.built or loss.metrics:
+        return False
+    # Users' code may read the size too, and without it the elastic transform copies a batch's first image.
+    reading = (keras.layers.Lambda, keras.layers.RandomElasticTransform)
+    return all(
+        type(layer).__module__.startswith("keras.") and not isinstance(layer, reading)
+        for layer in model._flatten_layers()
+    )
 
 
 def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
