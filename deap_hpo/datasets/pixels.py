@@ -8,11 +8,17 @@ from deap_hpo.datasets.dataset import Dataset, Split
 
 
 def image_dataset(
-    splits: Sequence[Split], labels: Sequence[str] | None, *, brightest: int = 255, invert: bool = False
+    splits: Sequence[Split],
+    labels: Sequence[str] | None,
+    *,
+    brightest: int = 255,
+    invert: bool = False,
+    crop: bool = False,
 ) -> Dataset:
     """Make a data set of the training, validation and test pixels; with no labels, for regression.
 
-    `invert` notes that the pixels are the negatives of the image files, for later predictions.
+    For later predictions, `invert` notes that the pixels are the negatives of the image files, and `crop`
+    that they were cut to their ink.
     """
     kind = np.float32 if labels is None else np.int32
     train, validation, test = (Split(scaled(x, brightest), y.astype(kind)) for x, y, _ in splits)
@@ -23,6 +29,8 @@ def image_dataset(
         "invert": invert,
         "labels": None if labels is None else list(labels),
     }
+    if crop:  # only then, as these notes are part of the fingerprint by which a stored run knows its data
+        preprocessing["crop"] = True
     return Dataset(train, validation, test, None if labels is None else len(labels), preprocessing)
 
 

@@ -54,10 +54,7 @@ def load(size: int = 28, crop: bool = False) -> Dataset:
     random = np.random.RandomState(0)
     rows = np.array([random.permutation(DRAWINGS) + DRAWINGS * label for label in range(len(labels))])
     splits = [drawings.take(random.permutation(part.ravel())) for part in np.split(rows, [14, 17], axis=1)]
-    data = image_dataset(splits, labels, invert=True)
-    if crop:
-        data.preprocessing["crop"] = True
-    return data
+    return image_dataset(splits, labels, invert=True, crop=crop)
 
 
 def _read(path: Path, size: int, crop: bool) -> dict[str, np.ndarray]:
