@@ -47,10 +47,11 @@ def read_inputs(files: Sequence[Path], preprocessing: dict[str, Any]) -> np.ndar
 
 def around_ink(drawing: Image.Image) -> Image.Image:
     """Return the square around a dark drawing, so that its place and size on the page no longer matter."""
-    ink = drawing.crop(drawing.convert("L").point(lambda grey: grey < 128).getbbox())
+    page = ImageOps.autocontrast(drawing.convert("L"))  # pencil becomes black, and grey paper white
+    ink = page.crop(page.point(lambda grey: grey < 128).getbbox())
     ink.thumbnail((1024, 1024))  # or the square around a long strip would fill the memory
     side = round(max(ink.size) * (1 + 2 * MARGIN))
-    square = Image.new(ink.mode, (side, side), "white")
+    square = Image.new("L", (side, side), "white")
     square.paste(ink, ((side - ink.width) // 2, (side - ink.height) // 2))
     return square
 

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 from deap_hpo.datasets import load_dataset
+from deap_hpo.datasets.pictures import around_ink
 from deap_hpo.datasets.prediction import read_examples
 from deap_hpo.errors import InputError
 
@@ -68,3 +69,13 @@ def test_a_photograph_is_turned_upright(tmp_path):
     orientation[274] = 3  # upside down
     Image.fromarray(np.uint8([[255, 0], [0, 0]])).save(tmp_path / "image.png", exif=orientation)
     assert read_examples(tmp_path / "image.png", GREY)[0].ravel().tolist() == [0, 0, 0, 1]
+
+
+def test_pencil_on_grey_paper_is_cropped_like_black_on_white():
+    def drawing(ink, paper):
+        page = Image.new("L", (90, 60), paper)
+        page.paste(ink, (10, 5, 30, 15))
+        return np.asarray(around_ink(page))
+
+    assert drawing(0, 255).shape == (24, 24)
+    np.testing.assert_allclose(drawing(140, 200), drawing(0, 255), atol=1)
