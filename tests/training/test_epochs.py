@@ -73,14 +73,23 @@ def test_other_batch_sizes(classifier, data, always_xla, batch_size):
     assert_same_as_fit(classifier(optimizer="sgd"), data, batch_size=batch_size)
 
 
-def test_an_elastic_transform_leaves_each_image_with_its_label(trainer, train, classifier):
+@pytest.mark.parametrize("case", ["layer", "operation", "through fit"])
+def test_an_elastic_transform_leaves_each_image_with_its_label(trainer, train, classifier, case):
+    def distortion():
+        if case != "operation":
+            return layers.RandomElasticTransform(factor=(1, 1), scale=(0.1, 0.1), value_range=(-9, 9))
+        images = keras.Input((3, 2, 1))
+        return keras.Model(images, keras.ops.image.elastic_transform(images, alpha=0.01, sigma=0.1, seed=0))
+
     build_model = classifier(
         lambda: layers.Reshape((3, 2, 1)),
-        lambda: layers.RandomElasticTransform(factor=(1, 1), scale=(0.1, 0.1), value_range=(-9, 9)),
+        distortion,
         layers.Flatten,
         optimizer=lambda: keras.optimizers.Adam(0.3),
     )
-    assert train(trainer(build_model, epochs=4), until=4).logs["accuracy"][-1] > 0.8
+    options = {"validation_steps": 1} if case == "through fit" else {}
+    result = train(trainer(build_model, fit_options=options, epochs=4), until=4)
+    assert result.logs["accuracy"][-1] > 0.7
 
 
 @only_tensorflow

@@ -135,11 +135,9 @@ def _ignores_batch_size(model: keras.Model) -> bool:
     if loss is None or not loss.built or loss.metrics:
         return False
     # Users' code may read the size too, and without it the elastic transform copies a batch's first image.
-    reading = (keras.layers.Lambda, keras.layers.RandomElasticTransform)
-    return all(
-        type(layer).__module__.startswith("keras.") and not isinstance(layer, reading)
-        for layer in model._flatten_layers()
-    )
+    reading = (keras.layers.Lambda, keras.layers.RandomElasticTransform, keras.src.ops.image.ElasticTransform)
+    parts = [part for layer in model._flatten_layers() for part in [layer, *getattr(layer, "operations", [])]]
+    return all(type(part).__module__.startswith("keras.") and not isinstance(part, reading) for part in parts)
 
 
 def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
