@@ -136,7 +136,8 @@ def _ignores_batch_size(model: keras.Model) -> bool:
         return False
     # Users' code may read the size too, and without it the elastic transform copies a batch's first image.
     reading = (keras.layers.Lambda, keras.layers.RandomElasticTransform, keras.src.ops.image.ElasticTransform)
-    parts = [part for layer in model._flatten_layers() for part in [layer, *getattr(layer, "operations", [])]]
+    parts = model._flatten_layers()
+    parts += [part for graph in parts if isinstance(graph, keras.Function) for part in graph.operations]
     return all(type(part).__module__.startswith("keras.") and not isinstance(part, reading) for part in parts)
 
 
