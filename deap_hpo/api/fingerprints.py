@@ -97,7 +97,7 @@ def _code_of(target: Any) -> str:
     if getattr(target, "__name__", "") != "<lambda>":  # its source is the whole line, budget and all
         try:
             return text_fingerprint(inspect.getsource(target))
-        except (OSError, TypeError, SyntaxError):  # typed at a prompt, or not written in Python
+        except OSError, TypeError, SyntaxError:  # typed at a prompt, or not written in Python
             pass
     methods = vars(target).values() if inspect.isclass(target) else [target]
     return _hash([_essence(method.__code__) for method in methods if hasattr(method, "__code__")])

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects
 
 
-def load(folder: str | PathLike[str]) -> "Run":
+def load(folder: str | PathLike[str]) -> Run:
     """Read a stored run, even a live one. This imports neither Keras nor the code that was tuned."""
     path = Path(folder).expanduser()
     path = path.parent if path.name == CHECKPOINT else path
@@ -73,7 +73,7 @@ class Run:
 
         return load_model(path, **load_options)
 
-    def to_dataframe(self) -> "pd.DataFrame":
+    def to_dataframe(self) -> pd.DataFrame:
         """One row a trial, with a column for each parameter and metric."""
         import pandas as pd
 
@@ -83,7 +83,7 @@ class Run:
         """The winner, its scores, and whether to believe them."""
         return summary(self.history, self.folder)
 
-    def plot(self, name: str = "progress") -> "plotly.graph_objects.Figure":
+    def plot(self, name: str = "progress") -> plotly.graph_objects.Figure:
         """Return one of the report's plots, such as "curves", "parameters" or "importances"."""
         return named_plot(name, self.history, self.folder).to_plotly()
 

@@ -16,7 +16,7 @@ class Split(NamedTuple):
     y: Any = None
     sample_weight: Any = None
 
-    def take(self, rows: Any) -> "Split":
+    def take(self, rows: Any) -> Split:
         """Return these rows of every array."""
         return Split(*(map_arrays(lambda array: np.asarray(array)[rows], part) for part in self))
 

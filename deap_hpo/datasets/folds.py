@@ -12,7 +12,7 @@ from deap_hpo.errors import InputError
 
 def folds_of(data: Dataset, count: int) -> list[tuple[Split, Split]]:
     """Deal the training and validation rows into stratified folds. Return each one's rest, and itself."""
-    pool = Split(*map(_joined, data.train, data.validation))
+    pool = Split(*map(_joined, data.train, data.validation, strict=True))
     rows = count_rows(pool)
     if rows < count:
         raise InputError(f"{rows} examples are too few for {count} folds.")

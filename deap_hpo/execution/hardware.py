@@ -65,7 +65,7 @@ def visible_gpus() -> list[str]:
         return list(itertools.takewhile(re.compile(r"\d|GPU-|MIG-").match, names))  # CUDA stops at "-1" too
     try:
         listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30).stdout
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return []
     return re.findall(r"UUID: (GPU-[\w-]+)", listing)
 
@@ -74,5 +74,5 @@ def _container_quota() -> int | None:
     try:
         quota, period = CGROUP_QUOTA.read_text().split()
         return math.ceil(int(quota) / int(period))
-    except (OSError, ValueError):  # no control group, or a quota of "max"
+    except OSError, ValueError:  # no control group, or a quota of "max"
         return None

@@ -3,11 +3,14 @@
 The arrays lie outside the pickle, so workers share their pages until one writes to them.
 """
 
+import inspect
+import io
 import mmap
 import pickle
 import struct
 import tempfile
-from typing import IO
+from annotationlib import Format, get_annotations
+from typing import IO, Any
 
 import cloudpickle
 
@@ -19,12 +22,24 @@ ALIGNMENT = 64  # TensorFlow and JAX use an array in place only if it starts at 
 PART_HEADER = struct.Struct(f"<Q{ALIGNMENT - 8}x")  # the size of the part that follows
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        try:
+            return super().reducer_override(thing)
+        except NameError:  # cloudpickle evaluates annotations, which may be meant for a type checker alone
+            if not inspect.isfunction(thing):
+                raise
+            thing.__annotations__ = get_annotations(thing, format=Format.STRING)
+            return super().reducer_override(thing)
+
+
 def pack(problem: Problem) -> IO[bytes]:
     """Return an open file that holds the problem, and vanishes when the last process closes it."""
     pickle_unimportable_modules_by_value()
+    code = io.BytesIO()
     arrays: list[pickle.PickleBuffer] = []
     try:
-        code = cloudpickle.dumps(problem, protocol=5, buffer_callback=arrays.append)
+        _Pickler(code, protocol=5, buffer_callback=arrays.append).dump(problem)
     except Exception as error:
         raise InputError(
             f"The function or its data cannot be sent to a worker: {error}. Create such objects (open files, "
@@ -32,7 +47,7 @@ def pack(problem: Problem) -> IO[bytes]:
         ) from error
     try:
         parcel = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
-        for part in [memoryview(code), *(array.raw() for array in arrays)]:
+        for part in [code.getbuffer(), *(array.raw() for array in arrays)]:
             parcel.writelines([PART_HEADER.pack(part.nbytes), part, bytes(-part.nbytes % ALIGNMENT)])
         parcel.flush()
     except OSError as error:

@@ -63,7 +63,7 @@ class Slot:
         """Take in the child's next message, or its death."""
         try:
             message = self._link.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return self._replace(self._cause_of_death())
         if self._task is None:
             if message != READY:

@@ -70,7 +70,7 @@ def make_importable(sources: Sources, scratch: Path) -> None:
 def _python_files(module: Path) -> Iterator[Path]:
     if module.suffix == ".py" and module.is_file():
         yield module
-    # No import reaches into ".git" or "python3.11", and a link may lead in a circle.
+    # No import reaches into ".git" or "python3.14", and a link may lead in a circle.
     elif module.name.isidentifier() and module.is_dir():
         for inner in module.glob("*"):
             if not (inner.is_symlink() and inner.is_dir()):

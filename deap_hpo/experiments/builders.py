@@ -14,6 +14,7 @@ from typing import Any, Self
 from deap_hpo.api.fingerprints import text_fingerprint
 from deap_hpo.errors import InputError, unknown
 from deap_hpo.models import FAMILIES
+from deap_hpo.signatures import signature
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class NamedBuilder:
         target = getattr(module, self.name)
         if not (inspect.isfunction(target) or inspect.isclass(target)):
             return target
-        wanted = inspect.signature(target).parameters
+        wanted = signature(target).parameters
         bound = partial(target, **{key: value for key, value in self.arguments.items() if key in wanted})
         return bound() if inspect.isclass(target) else bound
 

@@ -88,7 +88,7 @@ def assignments(texts: Iterable[str]) -> Table:
             raise InputError(f"--set takes KEY=VALUE, such as strategy.population=20, not {text!r}.")
         try:
             value = tomllib.loads(f"value = {written}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
+        except tomllib.TOMLDecodeError, RecursionError:
             value = written.strip()
         for part in reversed(key.strip().split(".")):
             value = {part: value}

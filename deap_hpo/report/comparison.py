@@ -73,13 +73,13 @@ class Comparison:
             return f"{leader.name} has the best mean, but its lead over {listed(close)} is within noise."
         return f"{leader.name} is clearly ahead." if others else "There is no other strategy to compare with."
 
-    def to_dataframe(self) -> "pd.DataFrame":
+    def to_dataframe(self) -> pd.DataFrame:
         """One row a strategy, the best first. `margin` is half of the mean's 95% interval."""
         import pandas as pd
 
         return pd.DataFrame(map(self._row, self.standings))
 
-    def plot(self, name: str = "progress") -> "plotly.graph_objects.Figure":
+    def plot(self, name: str = "progress") -> plotly.graph_objects.Figure:
         """Return the "progress" or the "spread" plot."""
         if name not in (plots := self._plots()):
             raise unknown("plot", name, plots)
@@ -93,7 +93,7 @@ class Comparison:
     def __repr__(self) -> str:
         cells = self._cells()
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+        lines = ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
         return "\n".join([self.terms, "", *lines, "", self.verdict])
 
     def _within_budget(self, history: History) -> History:

@@ -27,7 +27,7 @@ class Sample:
             return None
         return _student(len(self.values) - 1) * math.sqrt(self._variance_of_mean)
 
-    def clearly_below(self, other: "Sample") -> bool:
+    def clearly_below(self, other: Sample) -> bool:
         """Whether Welch's 95% interval for the difference of the two means lies below zero."""
         if min(len(self.values), len(other.values)) < 2:
             return False

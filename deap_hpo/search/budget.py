@@ -28,7 +28,7 @@ class Budget:
         trials: int | None,
         seconds: float | None,
         default_trials: int | None = DEFAULT_TRIALS,
-    ) -> "Budget":
+    ) -> Budget:
         """A number of trials or a time replaces the strategy's own stop rules."""
         if trials or seconds:
             return cls(trials, seconds)

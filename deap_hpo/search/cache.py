@@ -1,13 +1,9 @@
 """Finds what is known about a genome without asking a worker."""
 
-from typing import Generic, TypeVar
-
 from deap_hpo.trials import Config, config_key
 
-Value = TypeVar("Value")
 
-
-class Cache(Generic[Value]):
+class Cache[Value]:
     """Values by configuration.
 
     A model's code reads its parameters in an order that only their values decide. So a genome that

@@ -5,6 +5,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ class Encoding(ABC):
     @cached_property
     def _slices(self) -> list[slice]:
         ends = np.cumsum([0, *map(self.width, self.parameters)]).tolist()
-        return list(map(slice, ends, ends[1:]))
+        return [slice(*pair) for pair in pairwise(ends)]
 
     def _parts(self, genes: Sequence[Any]) -> Iterator[tuple[str, Parameter, Sequence[Any]]]:
         return zip(self.space, self.parameters, (genes[part] for part in self._slices), strict=True)

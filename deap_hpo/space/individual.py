@@ -30,7 +30,7 @@ class Cost(base.Fitness):
 class Individual(list[Any]):
     """Genes in the order of `encoding.space`."""
 
-    def __init__(self, genes: Iterable[Any], encoding: "Encoding") -> None:
+    def __init__(self, genes: Iterable[Any], encoding: Encoding) -> None:
         super().__init__(genes)
         self.encoding = encoding
         self.fitness = Cost()
@@ -51,11 +51,11 @@ class Individual(list[Any]):
         """Return the value of every parameter, active or not."""
         return self.found | self.encoding.decode(self)
 
-    def with_genes(self, genes: Iterable[Any]) -> "Individual":
+    def with_genes(self, genes: Iterable[Any]) -> Individual:
         """Return a new, unscored individual of the same encoding."""
         return Individual(genes, self.encoding)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Individual":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Individual:
         twin = self.with_genes(copy.deepcopy(gene) if isinstance(gene, list) else gene for gene in self)
         vars(twin).update(vars(self), fitness=copy.copy(self.fitness), found=dict(self.found))
         return twin

@@ -56,7 +56,7 @@ class Parameter(ABC):
         """Return the closest legal value, in this parameter's own type. ValueError if none is like it."""
         return self.at(self.position(value))
 
-    def widened(self, other: "Parameter") -> "Parameter":
+    def widened(self, other: Parameter) -> Parameter:
         """Return a parameter that also reaches the values of another declaration of the same name."""
         return self
 

@@ -56,7 +56,7 @@ class Space(Mapping[str, Parameter]):
         """Return the space just as it reads after being stored."""
         return json.loads(json.dumps({name: parameter.describe() for name, parameter in self.items()}))
 
-    def as_described(self, description: Mapping[str, Mapping[str, Any]]) -> "Space":
+    def as_described(self, description: Mapping[str, Mapping[str, Any]]) -> Space:
         """Return this space as it was when it gave the description: perhaps smaller, or in another order."""
         stored, now = Space.from_description(description), self.describe()
         return Space({n: self[n] if now.get(n) == description[n] else stored[n] for n in stored}) or self
@@ -80,7 +80,7 @@ class Space(Mapping[str, Parameter]):
                 config[name] = genome[name]
         return config
 
-    def grown(self, declared: Mapping[str, Parameter]) -> "Space":
+    def grown(self, declared: Mapping[str, Parameter]) -> Space:
         """Return a space that covers these declarations too; this very one if it already does."""
         merged = self._parameters | {
             name: self[name].widened(parameter) if name in self else parameter

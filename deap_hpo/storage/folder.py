@@ -66,7 +66,7 @@ class RunFolder(Store):
         self.folder, self.weights = folder, Weights(folder)
         self.history, self._first_sequence = _read(folder) if has_run else (History(), 0)
 
-    def __enter__(self) -> "RunFolder":
+    def __enter__(self) -> RunFolder:
         write_checkpoint(self.folder / CHECKPOINT, self.history, self._first_sequence)
         self._journal = Journal(self.folder / JOURNAL, self._first_sequence)
         self.weights.publish_best(self.history)  # a kill may have come between the record and this

@@ -38,4 +38,4 @@ class DE(Strategy):
             challengers.append(self.toolbox.challenge(member, *others, self.weight, self.crossover))
         yield challengers
         # A tie goes to the challenger, so that the population can cross a plateau.
-        state.population = list(map(fitter, challengers, members))
+        state.population = list(map(fitter, challengers, members, strict=True))

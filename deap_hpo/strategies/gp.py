@@ -6,7 +6,6 @@ Koza, "Genetic Programming", MIT Press, 1992. Luke and Panait, "Fighting bloat w
 parsimony pressure", Parallel Problem Solving from Nature VII, 2002.
 """
 
-import inspect
 import random
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,6 +17,7 @@ from pydantic import Field, NonNegativeInt
 from deap_hpo import operators
 from deap_hpo.errors import InputError, unknown
 from deap_hpo.operators.trees import random_subtree
+from deap_hpo.signatures import signature
 from deap_hpo.space.individual import Individual
 from deap_hpo.space.space import Space
 from deap_hpo.space.trees.encoding import TreeEncoding
@@ -39,7 +39,7 @@ class TreeToolbox(Toolbox):
         super().register(alias, function, *arguments, **keywords)
         if alias in TREES_TAKEN:
             try:
-                inspect.signature(self.within(None, alias)).bind(*[None] * TREES_TAKEN[alias])
+                signature(self.within(None, alias)).bind(*[None] * TREES_TAKEN[alias])
             except TypeError as error:
                 raise InputError(f"The operator {alias!r} cannot be called on trees: {error}.") from None
 
@@ -55,7 +55,7 @@ class TreeToolbox(Toolbox):
     def within(self, grammar: Grammar | None, alias: str) -> Operator:
         """Give an operator the `pset` that a tree evolves in, and an `expr` if it lacks one."""
         operator = self.offering(alias, expr=random_subtree)
-        takes_pset = "pset" in inspect.signature(operator).parameters
+        takes_pset = "pset" in signature(operator).parameters
         return partial(operator, pset=grammar) if takes_pset else operator
 
 

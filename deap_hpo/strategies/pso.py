@@ -25,7 +25,7 @@ class Swarm(State):
         return tools.selBest(self.own_bests, 1)[0]
 
     def remember_bests(self) -> None:
-        self.own_bests = list(map(fitter, self.population, self.own_bests))
+        self.own_bests = list(map(fitter, self.population, self.own_bests, strict=True))
 
 
 @dataclass

@@ -11,6 +11,7 @@ from deap import base, tools
 
 from deap_hpo import operators
 from deap_hpo.errors import InputError, unknown
+from deap_hpo.signatures import signature
 
 # DEAP's wheels favour high values, which here are the worst, and its DCD needs a population of fours.
 _STAND_INS = {
@@ -61,7 +62,7 @@ class Toolbox(base.Toolbox):
     def offering(self, alias: str, **values: Any) -> Callable[..., Any]:
         """Return an operator, given those of the values that it takes and was not registered with."""
         operator = getattr(self, alias)
-        wanted = inspect.signature(operator).parameters.keys() - operator.keywords.keys()
+        wanted = signature(operator).parameters.keys() - operator.keywords.keys()
         return partial(operator, **{name: value for name, value in values.items() if name in wanted})
 
     def aliases(self) -> list[str]:
@@ -84,7 +85,7 @@ def import_named(name: str) -> Any:
 
 
 def _check_keywords(function: Callable[..., Any], keywords: Mapping[str, Any]) -> None:
-    accepted = inspect.signature(function).parameters
+    accepted = signature(function).parameters
     open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
     if not open_ended and (stray := keywords.keys() - accepted.keys()):
         raise unknown(f"argument of {function.__name__}", min(stray), accepted)
@@ -92,13 +93,13 @@ def _check_keywords(function: Callable[..., Any], keywords: Mapping[str, Any]) -
 
 def _check_can_replace(old: Callable[..., Any], new: partial[Any]) -> None:
     """The strategy will pass the new operator what it passed the old one, and no more."""
-    known = inspect.signature(old).parameters
+    known = signature(old).parameters
     if missing := [name for name in _required(new)[len(_required(old)) :] if name not in known]:
         raise InputError(f"The operator {new.func.__name__} needs a value for: {', '.join(missing)}.")
 
 
 def _required(function: Callable[..., Any]) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = signature(function).parameters.values()
     return [
         p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
     ]

@@ -28,9 +28,14 @@ def may_declare(frame: FrameType, hp: object) -> bool:
     rest = [step for step in steps if step.offset > frame.f_lasti]
     loop_starts = [step.argval for step in rest if "JUMP_BACKWARD" in step.opname]
     rest = [step for step in steps if step.offset >= min([frame.f_lasti + 1, *loop_starts])]
-    for step, second, third in zip(rest, rest[1:], rest[2:], strict=False):
-        only_reads = second.argval in ("get", "values") or third.opname == "BINARY_SUBSCR"
-        mentioned = step.argval if isinstance(step.argval, tuple) else (step.argval,)
-        if step.argval in _DECLARATIONS or (any(name in mentioned for name in names) and not only_reads):
+    operands = [(each, step) for step in rest for each in _operands(step)]
+    for (operand, _), (following, _), (_, third) in zip(operands, operands[1:], operands[2:], strict=False):
+        only_reads = following in ("get", "values") or third.argrepr == "[]"
+        if operand in _DECLARATIONS or (operand in names and not only_reads):
             return True
     return False
+
+
+def _operands(step: dis.Instruction) -> tuple[object, ...]:
+    """One instruction may stand for two, which each load or store a local."""
+    return step.argval if "FAST" in step.opname and isinstance(step.argval, tuple) else (step.argval,)

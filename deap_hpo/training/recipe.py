@@ -17,6 +17,7 @@ import keras
 
 from deap_hpo.datasets.dataset import Split
 from deap_hpo.errors import InputError, unknown
+from deap_hpo.signatures import signature
 from deap_hpo.space.hp import HyperParameters
 from deap_hpo.training.afterwards import may_declare, only_returns
 from deap_hpo.training.backends import backend
@@ -26,7 +27,7 @@ from deap_hpo.training.problem import KerasProblem, TrainingRules
 from deap_hpo.training.streams import inherits, is_batched, opened
 
 KERAS_FIT = keras.Model.fit
-_FIT_SIGNATURE = inspect.signature(KERAS_FIT)
+_FIT_SIGNATURE = signature(KERAS_FIT)
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Recipe:
             else tuple(p for p in validation if p is not None),
             "callbacks": [*copy.deepcopy(given.pop("callbacks", ())), *callbacks],
         }
-        named = inspect.signature(self._fit).parameters
+        named = signature(self._fit).parameters
         for name in ("epochs", "batch_size"):
             # One that the user left alone is for `fit` to set, in its signature or in its call.
             value = getattr(self._problem.rules, name)

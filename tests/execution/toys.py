@@ -61,5 +61,5 @@ def is_running(pid):
         os.kill(pid, 0)
         stat = Path(f"/proc/{pid}/stat")
         return not (stat.exists() and ") Z " in stat.read_text())  # a zombie is dead, only not yet reaped
-    except (ProcessLookupError, FileNotFoundError):
+    except ProcessLookupError, FileNotFoundError:
         return False

@@ -54,7 +54,7 @@ def test_the_front_is_drawn_in_each_objectives_own_units(history_of):
 @given(st.lists(st.tuples(*[st.integers(0, 3)] * 3), max_size=15))
 def test_the_front_is_exactly_the_undominated(points):
     history = History(trials={n: dh.Trial(n, {}, "complete", p[0], p) for n, p in enumerate(points)})
-    beaten = {p for p in points for q in points if p != q and all(map(int.__le__, q, p))}
+    beaten = {p for p in points for q in points if p != q and all(map(int.__le__, q, p, strict=True))}
     assert [trial.fitness for trial in history.pareto()] == sorted(p for p in points if p not in beaten)
 
 

@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from deap_hpo.execution.tethered import Tethered
 
@@ -20,8 +20,6 @@ HOSTS = {"alpha": "10.77.0.11", "beta": "10.77.0.12", "gamma": "10.77.0.13"}
 SSHD = "/usr/sbin/sshd"
 OWN_NAMESPACES = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc"]
 WORKER, CHILD = "-m\0deap_hpo.execution.scoop.worker", "deap_hpo.execution.child"  # in their command lines
-
-T = TypeVar("T")
 
 
 def why_unavailable() -> str | None:
@@ -34,7 +32,7 @@ def why_unavailable() -> str | None:
     return None
 
 
-def wait_for(condition: Callable[[], T], seconds: float = 120) -> T:
+def wait_for[T](condition: Callable[[], T], seconds: float = 120) -> T:
     deadline = time.monotonic() + seconds
     while not (outcome := condition()):
         if time.monotonic() > deadline:

@@ -92,7 +92,7 @@ def prepared(name: str, origin: Path, prepare: Callable[[], dict[str, np.ndarray
     try:
         with path.open("rb") as file:
             return dict(np.load(file))
-    except (OSError, ValueError, EOFError, BadZipFile):  # absent or damaged
+    except OSError, ValueError, EOFError, BadZipFile:  # absent or damaged
         arrays = prepare()
     with suppress(OSError):  # a full or read-only cache only costs time
         _save_atomically(path, arrays)

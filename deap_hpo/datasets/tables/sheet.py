@@ -54,7 +54,7 @@ class Sheet:
         """Name a cell, for a message."""
         return f"{self.path}, row {self.rows[row]}, column {name!r}: {self.columns[name][row][:60]!r}"
 
-    def take(self, rows: list[int]) -> "Sheet":
+    def take(self, rows: list[int]) -> Sheet:
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         return Sheet(self.path, columns, [self.rows[row] for row in rows])
 

@@ -76,7 +76,7 @@ class Session(threading.Thread):
         raise ConnectionError(output.last_words() or f"its worker ended with status {status}")
 
     def _converse(
-        self, link: socket.socket, stream: IO[bytes], setup: control.Setup, output: "_Output"
+        self, link: socket.socket, stream: IO[bytes], setup: control.Setup, output: _Output
     ) -> None:
         if self._closing.is_set():
             return

@@ -4,7 +4,7 @@ import html
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from deap_hpo.objectives import Objective
 from deap_hpo.report.wording import number, shortened
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     import plotly.graph_objects
 
 Json = dict[str, Any]
-Item = TypeVar("Item")
 
 INK, MUTED, GRID, FAINT = "#1f2933", "#66727f", "#edf0f2", "#a9b8c4"
 TEAL, AMBER = "#0f766e", "#d97706"
@@ -29,7 +28,7 @@ class Plot:
     caption: str
     figure: Json
 
-    def to_plotly(self) -> "plotly.graph_objects.Figure":
+    def to_plotly(self) -> plotly.graph_objects.Figure:
         from plotly.graph_objects import Figure
 
         return Figure(self.figure).update_layout(template="none")
@@ -137,7 +136,7 @@ def about(trial: Trial, names: Iterable[str] | None = None) -> str:
     return "<br>".join([f"<b>trial {trial.number}: {number(trial.score)}</b>", *lines])
 
 
-def thinned(items: Sequence[Item], most: int = MOST_POINTS) -> list[Item]:
+def thinned[Item](items: Sequence[Item], most: int = MOST_POINTS) -> list[Item]:
     """Return at most so many items, evenly spread, with the first and the last."""
     if len(items) <= most:
         return list(items)

@@ -98,7 +98,7 @@ class Genes:
 def _position(parameter: Parameter, value: Any) -> float:
     try:
         return parameter.position(value)
-    except (TypeError, ValueError):  # another branch of the model declares this name as another kind
+    except TypeError, ValueError:  # another branch of the model declares this name as another kind
         return np.nan
 
 

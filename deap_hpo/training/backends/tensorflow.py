@@ -111,7 +111,7 @@ class Steps:
         if len(batches):
             try:
                 self._loop(self._arrays, batches)
-            except (tf.errors.InvalidArgumentError, tf.errors.UnimplementedError):
+            except tf.errors.InvalidArgumentError, tf.errors.UnimplementedError:
                 if self._loop is self._plain_loop:
                     raise
                 self._loop = self._plain_loop  # XLA refused to compile it, so no step has run

@@ -16,7 +16,7 @@ from deap_hpo.training.stack.program import Settings, State
 from deap_hpo.training.stack.rules import Rule, moments_of
 
 SPARE_NUMBERS = 2**24  # that empty seats may take
-_stacks: WeakValueDictionary[Hashable, "Stack"] = WeakValueDictionary()
+_stacks: WeakValueDictionary[Hashable, Stack] = WeakValueDictionary()
 
 
 class Member(Epochs):

@@ -104,7 +104,7 @@ def _updated(state: State, rule: Rule, gradients: list[Array]) -> State:
     steps = state.steps + 1
     update = partial(rule.update, steps.astype("float32"))
     weights, first, second = zip(
-        *map(update, state.weights, gradients, state.first, state.second), strict=True
+        *map(update, state.weights, gradients, state.first, state.second, strict=True), strict=True
     )
     return State(list(weights), list(first), list(second), steps, state.seeds.at[:, 1].add(1))
 
