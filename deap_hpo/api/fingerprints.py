@@ -1,4 +1,4 @@
-"""Code and objects as JSON that changes when they do, and is the same in every process.
+"""Code and objects as JSON that changes when they do, and is the same in every process of one Python version.
 
 Runs store these values and compare them on resume, so a change here must keep old ones valid.
 """

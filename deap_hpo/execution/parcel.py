@@ -9,7 +9,7 @@ import mmap
 import pickle
 import struct
 import tempfile
-from annotationlib import Format, get_annotations
+from annotationlib import Format, ForwardRef, get_annotations
 from typing import IO, Any
 
 import cloudpickle
@@ -23,10 +23,14 @@ PART_HEADER = struct.Struct(f"<Q{ALIGNMENT - 8}x")  # the size of the part that 
 
 
 class _Pickler(cloudpickle.Pickler):
+    """Sends as text those annotations that only a type checker can resolve."""
+
     def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, ForwardRef):  # in a dataclass; it holds all the globals of its module
+            return ForwardRef, (thing.__forward_arg__,)
         try:
             return super().reducer_override(thing)
-        except NameError:  # cloudpickle evaluates annotations, which may be meant for a type checker alone
+        except NameError, AttributeError:  # cloudpickle evaluates a function's annotations
             if not inspect.isfunction(thing):
                 raise
             thing.__annotations__ = get_annotations(thing, format=Format.STRING)
